@@ -1,0 +1,1 @@
+"""Structured event records from news documents."""

@@ -1,0 +1,15 @@
+"""The one exception that stands for a user's mistake rather than a bug."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class UserError(Exception):
+    """Says in a sentence what is wrong and where. The command prints it with no traceback."""
+
+
+def suggestion(typed: str, choices: Iterable[str]) -> str:
+    """A sentence to append to an error, naming the nearest choice if one is near."""
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    nearest = difflib.get_close_matches(typed.lower(), by_lower_case, n=1)
+    return f" Did you mean {by_lower_case[nearest[0]]!r}?" if nearest else ""

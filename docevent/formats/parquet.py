@@ -1,0 +1,100 @@
+"""Records as Arrow tables and Parquet files, under one declared schema."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict
+from itertools import islice
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from docevent import storage
+from docevent.errors import UserError
+from docevent.formats.validation import Row, document_from
+from docevent.records import Document
+from docevent.storage import Location
+
+ROW_GROUP_SIZE = 10_000
+
+_SPAN = {"text": pa.string(), "start": pa.int64(), "end": pa.int64()}
+_ARGUMENT = {
+    "role": pa.string(),
+    **_SPAN,
+    "score": pa.float64(),
+    "mentions": pa.list_(pa.struct(_SPAN)),
+}
+_EVENT = {
+    "type": pa.string(),
+    "trigger": pa.struct(_SPAN),
+    "arguments": pa.list_(pa.struct(_ARGUMENT)),
+    "score": pa.float64(),
+    "meta": pa.string(),
+}
+SCHEMA = pa.schema(
+    {
+        "id": pa.string(),
+        "text": pa.string(),
+        "title": pa.string(),
+        "events": pa.list_(pa.struct(_EVENT)),
+        "meta": pa.string(),
+        "source_id": pa.string(),
+        "error": pa.string(),
+    }
+)
+
+
+def to_table(documents: Iterable[Document]) -> pa.Table:
+    rows = [asdict(document, dict_factory=_with_meta_as_json) for document in documents]
+    return pa.Table.from_pylist(rows, schema=SCHEMA)
+
+
+def from_table(table: pa.Table) -> list[Document]:
+    return [document_from(record, place) for place, record in _rows(table, "table")]
+
+
+def read(location: Location) -> Iterator[Row]:
+    try:
+        table = pq.read_table(pa.BufferReader(storage.read_bytes(location)))
+    except pa.ArrowInvalid:
+        raise UserError(f"{location} is not a whole Parquet file.") from None
+    return _rows(table, str(location))
+
+
+def write(documents: Iterable[Document], location: Location) -> None:
+    remaining = iter(documents)
+    with storage.writing(location) as stream, pq.ParquetWriter(stream, SCHEMA) as writer:
+        while group := list(islice(remaining, ROW_GROUP_SIZE)):
+            writer.write_table(to_table(group))
+
+
+def _with_meta_as_json(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+    return {
+        name: json.dumps(value, ensure_ascii=False, default=str) if name == "meta" else value
+        for name, value in fields
+    }
+
+
+def _rows(table: pa.Table, source: str) -> Iterator[Row]:
+    for number, row in enumerate(table.to_pylist(), start=1):
+        place = f"{source}, row {number}"
+        try:
+            yield place, _decoded(row)
+        except json.JSONDecodeError:
+            raise UserError(f"{place}: meta must be a JSON object.") from None
+
+
+def _decoded(value: Any) -> Any:
+    """Parse `meta`, and drop the nulls by which Arrow marks a list or `meta` as absent."""
+    if isinstance(value, list):
+        return [_decoded(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    record = dict(value)
+    if isinstance(record.get("meta"), str):
+        record["meta"] = json.loads(record["meta"])
+    if record.get("mentions", ()) is None:
+        del record["mentions"]
+    for name in record.keys() & {"events", "arguments"}:
+        record[name] = _decoded(record[name])
+    return record
