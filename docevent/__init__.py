@@ -1,1 +1,86 @@
-"""Structured event records from news documents."""
+"""Structured event records from news documents.
+
+Each function imports what it needs when it is called, so that `import docevent` is instant and
+only training ever imports Ray.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from docevent.errors import UserError
+from docevent.records import Argument, Document, Event, Span
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from docevent.models.folder import Model
+    from docevent.storage import Location
+
+__all__ = [
+    "Argument",
+    "Document",
+    "Event",
+    "Span",
+    "UserError",
+    "evaluate",
+    "load",
+    "read",
+    "train",
+    "tune",
+    "write",
+]
+
+
+def read(location: Location, format: str = "records") -> list[Document]:
+    """The documents of a file: `records` (JSON Lines or Parquet), `rams` or `wikievents`."""
+    from docevent import formats
+
+    return formats.read(location, format)
+
+
+def write(documents: Iterable[Document], location: Location) -> None:
+    """Write records: as Parquet if the name ends in `.parquet`, else as JSON Lines."""
+    from docevent import formats
+
+    formats.write(documents, location)
+
+
+def load(location: Location) -> Model:
+    """Load a model folder into this process."""
+    from docevent.models import folder
+
+    return folder.load(location)
+
+
+def train(job: Location, *overrides: str) -> dict[str, Any]:
+    """Run a job with `key=value` overrides. Returns what `metrics.json` holds."""
+    from docevent.job import load_job
+    from docevent.workflows.train import train
+
+    return train(load_job(job, overrides))
+
+
+def tune(job: Location, *overrides: str) -> dict[str, Any]:
+    """Run a job's grid with `key=value` overrides. Returns what `tune.json` holds."""
+    from docevent.job import load_job
+    from docevent.workflows.tune import tune
+
+    return tune(load_job(job, overrides, tuning=True))
+
+
+def evaluate(
+    gold: Location | Iterable[Document],
+    predicted: Location | Iterable[Document],
+    coref: bool = False,
+) -> dict[str, Any]:
+    """Score documents, or files of records, matched by id."""
+    from os import PathLike
+
+    from docevent import metrics
+
+    gold, predicted = (
+        read(source) if isinstance(source, str | PathLike) else list(source)
+        for source in (gold, predicted)
+    )
+    return metrics.score(gold, predicted, coref=coref)

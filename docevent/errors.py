@@ -1,7 +1,8 @@
 """The one exception that stands for a user's mistake rather than a bug."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 
 class UserError(Exception):
@@ -13,3 +14,13 @@ def suggestion(typed: str, choices: Iterable[str]) -> str:
     by_lower_case = {choice.lower(): choice for choice in choices}
     nearest = difflib.get_close_matches(typed.lower(), by_lower_case, n=1)
     return f" Did you mean {by_lower_case[nearest[0]]!r}?" if nearest else ""
+
+
+def explain(fault: Mapping[str, Any]) -> str:
+    """One of pydantic's faults, in words that do not assume Python."""
+    return {
+        "missing": "this field is required",
+        "unexpected_keyword_argument": "there is no such field",
+        "tuple_type": "this should be a list",
+        "dataclass_type": "this should be an object with named fields",
+    }.get(fault["type"]) or fault["msg"][0].lower() + fault["msg"][1:]

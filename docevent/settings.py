@@ -24,7 +24,8 @@ class DataSettings:
     test: str | None = option(None, "The file that is scored once, at the end.")
     format: str = option("records", "The format of those files: `records`, `rams` or `wikievents`.")
     corpus: Literal["sample", "rams", "wikievents"] | None = option(
-        None, "A known corpus, downloaded once, that supplies the splits when `data.train` is unset."
+        None,
+        "A known corpus, downloaded once, that supplies the splits when `data.train` is unset.",
     )
     ontology: str | None = option(
         None, "A YAML file of types and roles. Default: those of the training file."
@@ -94,7 +95,9 @@ class TuneSettings:
 @dataclass(frozen=True)
 class ResourceSettings:
     workers: int | None = option(
-        None, "DDP workers in a run. Default: one for each GPU (4 at most in a trial), else 1.", ge=1
+        None,
+        "DDP workers in a run. Default: one for each GPU (4 at most in a trial), else 1.",
+        ge=1,
     )
     gpu: bool | None = option(None, "Give each worker a GPU. Default: if there are any.")
     cpus: int | None = option(

@@ -1,13 +1,16 @@
 """Files and folders by local path or URI. What is written appears whole or not at all."""
 
+import json
 import os
 import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
+import yaml
 from pyarrow import fs
 
 from docevent.errors import UserError
@@ -24,6 +27,13 @@ def exists(location: Location) -> bool:
     return _kind(location) != fs.FileType.NotFound
 
 
+def files(location: Location) -> list[str]:
+    """The paths of all files below a folder, relative to it."""
+    filesystem, path = _open(location)
+    found = filesystem.get_file_info(fs.FileSelector(path, recursive=True))
+    return [info.path.removeprefix(f"{path}/") for info in found if info.is_file]
+
+
 def read_bytes(location: Location) -> bytes:
     if _kind(location) != fs.FileType.File:
         problem = "is a folder, not a file" if exists(location) else "does not exist"
@@ -31,6 +41,24 @@ def read_bytes(location: Location) -> bytes:
     filesystem, path = _open(location)
     with filesystem.open_input_stream(path, compression=None) as stream:
         return stream.read()
+
+
+def read_yaml(location: Location) -> Any:
+    try:
+        return yaml.safe_load(read_bytes(location))
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise UserError(f"{location}, line {line}: this is not YAML: {error.problem}.") from None
+    except yaml.YAMLError:
+        raise UserError(f"{location} is not text in UTF-8; save it as UTF-8.") from None
+
+
+def read_json(location: Location) -> Any:
+    return json.loads(read_bytes(location))
+
+
+def write_json(location: Location, value: Any) -> None:
+    write_text(location, json.dumps(value, indent=2, ensure_ascii=False) + "\n")
 
 
 @contextmanager

@@ -54,5 +54,6 @@ def _without_unset(fields: list[tuple[str, Any]]) -> dict[str, Any]:
     return {
         name: value
         for name, value in fields
-        if name in ("start", "end") or (value if name in ("meta", "mentions") else value is not None)
+        if name in ("start", "end")
+        or (value if name in ("meta", "mentions") else value is not None)
     }

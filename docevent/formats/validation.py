@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
-from docevent.errors import UserError
+from docevent.errors import UserError, explain
 from docevent.records import Argument, Document, Event, Span
 
 Row = tuple[str, Any]  # a place to name in errors, and the record found there
@@ -36,16 +36,6 @@ def document_from(record: Any, place: str) -> Document:
     for problem in _faults(document):
         raise UserError(f"{place}: {problem}.")
     return document
-
-
-def explain(fault: Any) -> str:
-    """One of pydantic's faults, in words that do not assume Python."""
-    return {
-        "missing": "this field is required",
-        "unexpected_keyword_argument": "there is no such field",
-        "tuple_type": "this should be a list",
-        "dataclass_type": "this should be an object with named fields",
-    }.get(fault["type"]) or fault["msg"][0].lower() + fault["msg"][1:]
 
 
 def _with_meta(record: Any, kind: type, place: str) -> Any:

@@ -1,0 +1,3 @@
+from docevent.cli.commands import main
+
+main()

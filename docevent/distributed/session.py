@@ -1,0 +1,68 @@
+"""Joining a Ray cluster, or starting a private one that talks to no other host."""
+
+import os
+import secrets
+import site
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from unittest.mock import patch
+
+# Ray keeps the first token that a process uses, so every private cluster here gets the same one.
+_TOKEN = secrets.token_hex(32)
+
+
+def is_submitted_job() -> bool:
+    return "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ
+
+
+def has_cluster() -> bool:
+    """Whether the user has pointed this process at a cluster. It does not import Ray."""
+    ray = sys.modules.get("ray")
+    addressed = os.environ.get("RAY_ADDRESS", "local") not in ("", "local")
+    return addressed or is_submitted_job() or bool(ray and ray.is_initialized())
+
+
+@contextmanager
+def connected() -> Iterator[None]:
+    """Ray is up inside the block. What this call started is gone after it, after Ctrl-C too."""
+    import ray
+
+    with ExitStack() as stack:
+        if not ray.is_initialized():
+            stack.callback(ray.shutdown)
+            if has_cluster():
+                ray.init()
+            else:
+                stack.enter_context(_private_cluster())
+        yield
+
+
+@contextmanager
+def _private_cluster() -> Iterator[None]:
+    import ray
+    from ray._private import ray_constants
+
+    quiet = {
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # despite the name: stay on loopback
+        "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo",
+        "RAY_AUTH_TOKEN": os.environ.get("RAY_AUTH_TOKEN", _TOKEN),  # else Ray writes one in ~/.ray
+    }
+    with (
+        tempfile.TemporaryDirectory() as scratch_home,
+        patch.dict(os.environ, quiet),
+        # Ray read these from the environment when it was imported.
+        patch.multiple(
+            ray_constants, ENABLE_RAY_CLUSTER=False, RAY_ENABLE_UV_RUN_RUNTIME_ENV=False
+        ),
+    ):
+        # Unless it finds this file, Ray probes cloud metadata addresses, even with statistics off.
+        # Only its daemons get the scratch home: workers need the real one for the model cache.
+        Path(scratch_home, "ray_bootstrap_config.yaml").write_text("{}")
+        workers = {"env_vars": {"HOME": str(Path.home())}}
+        with patch.dict(os.environ, HOME=scratch_home, PYTHONUSERBASE=site.getuserbase()):
+            ray.init("local", include_dashboard=False, runtime_env=workers)
+        yield

@@ -1,0 +1,1 @@
+"""Models: functions from documents to documents, with no knowledge of Ray."""

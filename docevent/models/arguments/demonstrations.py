@@ -1,0 +1,74 @@
+"""What each setting and control retrieves, and by which query (sections 2.2 and 3.3)."""
+
+import random
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from docevent.models.arguments.prompts import Prompt, Prompter
+from docevent.models.arguments.vocabulary import as_words
+from docevent.models.arguments.windows import Window
+from docevent.records import Document, Span
+from docevent.settings import ExtractorSettings
+
+_LABELS = ("schema", "random-labels", "random-words")
+
+
+class Demonstration(NamedTuple):
+    text: str  # for S-BERT
+    ids: list[int]  # for T5
+
+
+def uses_retriever(settings: ExtractorSettings) -> bool:
+    """Whether demonstrations are chosen by S-BERT; the controls choose at random."""
+    return settings.demonstrations in ("context", "schema", "hybrid")
+
+
+def demonstration(prompter: Prompter, prompt: Prompt) -> Demonstration:
+    """A training example as others retrieve it. Its text is also its own query in training."""
+    if prompter.settings.demonstrations in _LABELS:
+        text = " ".join(f"{a.text} {as_words(a.role)}" for a in prompter.taught(prompt))
+        ids = prompter.record(prompt)[:-1][: prompter.settings.demonstration_length - 1]
+        return Demonstration(text, [*ids, prompter.vocabulary.end])
+    return _passage(prompter, prompt.whole, prompt.event.trigger, prompt.window.span)
+
+
+def prediction_query(prompter: Prompter, prompt: Prompt) -> str:
+    """The query for an event whose arguments are unknown: its schema, or its context."""
+    if prompter.settings.demonstrations in _LABELS:
+        return " ".join(map(as_words, [prompt.event.type, *prompt.roles]))
+    return demonstration(prompter, prompt).text
+
+
+def foreign_passages(prompter: Prompter, documents: Sequence[Document]) -> list[Demonstration]:
+    """Another corpus's passages: one around each trigger, or a document's start if it has none."""
+    passages = []
+    for document in documents:
+        whole = prompter.read(document.text)
+        for trigger in [event.trigger for event in document.events or ()] or [None]:
+            passages.append(_passage(prompter, whole, trigger, Span("", 0, 0)))
+    return passages
+
+
+def random_words(prompter: Prompter, labels: Sequence[Demonstration]) -> list[Demonstration]:
+    """In place of each label, as many tokens of words from the `english-words` package."""
+    from english_words import get_english_words_set
+
+    english = sorted(get_english_words_set(["web2"], lower=True))
+    generator = random.Random(0)
+    replaced = []
+    for label in labels:
+        text = " ".join(generator.choices(english, k=len(label.ids)))
+        ids = prompter.vocabulary.encode(text)[: len(label.ids) - 1]
+        replaced.append(Demonstration(text, [*ids, prompter.vocabulary.end]))
+    return replaced
+
+
+def _passage(
+    prompter: Prompter, whole: Window, trigger: Span | None, otherwise: Span
+) -> Demonstration:
+    vocabulary = prompter.vocabulary
+    # Three tokens go to the trigger markers and the end.
+    window = whole.around(trigger or otherwise, prompter.settings.demonstration_length - 3)
+    return Demonstration(
+        window.span.text, [*window.marked(trigger, vocabulary.trigger), vocabulary.end]
+    )

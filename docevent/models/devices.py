@@ -1,0 +1,47 @@
+"""Where tensors live, in what precision, and how they are batched."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+
+def default_device() -> torch.device:
+    if torch.cuda.is_available():
+        return torch.device("cuda", torch.cuda.current_device())
+    return torch.device("cpu")
+
+
+def mixed_precision(device: torch.device) -> torch.autocast:
+    """bf16 where the GPU has it, else fp32: T5 overflows in fp16."""
+    native = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.autocast(device.type, torch.bfloat16, enabled=native)
+
+
+def pad(rows: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
+    """Rows of unequal length as one zero-padded tensor, and a mask of the real positions."""
+    padded = pad_sequence(list(rows), batch_first=True)
+    lengths = torch.tensor([len(row) for row in rows], device=padded.device)
+    return padded, torch.arange(padded.shape[1], device=padded.device) < lengths[:, None]
+
+
+def pad_ids(rows: Sequence[Sequence[int]], device: torch.device) -> tuple[Tensor, Tensor]:
+    ids, mask = pad([torch.tensor(row, dtype=torch.long) for row in rows])
+    return ids.to(device), mask.to(device)
+
+
+def map_by_length(
+    function: Callable[[list[Any]], Sequence[Any]],
+    items: Sequence[Any],
+    length: Callable[[Any], int],
+    tokens: int,
+) -> list[Any]:
+    """Apply `function` to batches of like length and about `tokens` tokens, keeping the order."""
+    order = sorted(range(len(items)), key=lambda i: -length(items[i]))
+    results: dict[int, Any] = {}
+    while (done := len(results)) < len(items):
+        batch = order[done : done + max(1, tokens // max(1, length(items[order[done]])))]
+        results.update(zip(batch, function([items[i] for i in batch]), strict=True))
+    return [results[i] for i in range(len(items))]

@@ -1,0 +1,35 @@
+"""S-BERT sentence vectors."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from docevent.models.devices import default_device
+from docevent.models.pretrained import load_pretrained
+
+Embed = Callable[[Sequence[str]], np.ndarray]  # texts to unit vectors, one a row
+
+
+class Embedder:
+    def __init__(self, name: str) -> None:
+        from sentence_transformers import SentenceTransformer  # takes seconds to import
+
+        self._model = load_pretrained(SentenceTransformer, name, device=str(default_device()))
+
+    def __call__(self, texts: Sequence[str]) -> np.ndarray:
+        return self._model.encode(list(texts), normalize_embeddings=True, show_progress_bar=False)
+
+    def save(self, folder: Path) -> None:
+        self._model.save(str(folder), create_model_card=False)
+
+
+class KnownVectors:
+    """Stands in for an `Embedder` on texts that were embedded beforehand."""
+
+    def __init__(self, texts: Sequence[str], vectors: np.ndarray) -> None:
+        self._rows = {text: row for row, text in enumerate(texts)}
+        self._vectors = vectors
+
+    def __call__(self, texts: Sequence[str]) -> np.ndarray:
+        return self._vectors[[self._rows[text] for text in texts]]

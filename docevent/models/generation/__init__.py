@@ -1,0 +1,1 @@
+"""Token-by-token generation for encoder-decoder models."""

@@ -1,0 +1,64 @@
+"""T5's decoder, one token at a time, over the weights of a transformers model."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+
+class T5Decoder:
+    """Holds the state of a batch of sequences. Shapes: batch b, heads h, model d, head size e."""
+
+    def __init__(self, t5: Any, memory: Tensor, mask: Tensor, max_length: int) -> None:
+        self._t5 = t5
+        self._blocks = t5.decoder.block
+        self._memory = memory  # [b, positions, d]
+        self._memory_bias = torch.where(mask, 0.0, -torch.inf)[:, None]  # [b, 1, positions]
+        first_attention = self._blocks[0].layer[0].SelfAttention
+        self._position_bias = first_attention.compute_bias(max_length, max_length)  # [1, h, t, t]
+        empty = memory.new_empty(len(memory), t5.config.num_heads, 0, t5.config.d_kv)
+        self._past = [(empty, empty) for _ in self._blocks]  # keys and values, [b, h, t, e]
+        self.start_tokens = torch.full_like(mask[:, 0], t5.config.decoder_start_token_id, dtype=int)
+
+    def step(self, tokens: Tensor) -> Tensor:
+        """Feed each sequence one token; the result times `output_embeddings` gives logits."""
+        hidden = self._t5.decoder.embed_tokens(tokens)  # [b, d]
+        for index, block in enumerate(self._blocks):
+            own, cross, feed_forward = block.layer
+            hidden = hidden + self._attend_past(index, own.SelfAttention, own.layer_norm(hidden))
+            hidden = hidden + self._attend_memory(cross.EncDecAttention, cross.layer_norm(hidden))
+            hidden = feed_forward(hidden)
+        hidden = self._t5.decoder.final_layer_norm(hidden)
+        config = self._t5.config
+        return hidden * config.d_model**-0.5 if config.scale_decoder_outputs else hidden
+
+    @property
+    def output_embeddings(self) -> Tensor:
+        return self._t5.lm_head.weight  # [vocabulary, d]
+
+    def keep(self, rows: Tensor) -> None:
+        """Go on with these sequences only."""
+        self._memory, self._memory_bias = self._memory[rows], self._memory_bias[rows]
+        self._past = [(keys[rows], values[rows]) for keys, values in self._past]
+
+    def _attend_past(self, index: int, attention: Any, hidden: Tensor) -> Tensor:
+        query, key, value = (
+            projection(hidden).view(len(hidden), attention.n_heads, 1, -1)
+            for projection in (attention.q, attention.k, attention.v)
+        )
+        keys, values = self._past[index]
+        keys, values = torch.cat([keys, key], dim=2), torch.cat([values, value], dim=2)
+        self._past[index] = keys, values
+        length = keys.shape[2]
+        scores = query @ keys.mT + self._position_bias[:, :, length - 1 : length, :length]
+        return attention.o((scores.softmax(-1) @ values).flatten(1))
+
+    def _attend_memory(self, attention: Any, hidden: Tensor) -> Tensor:
+        # A role record is far shorter than the memory, so projecting the memory into keys and
+        # values would cost more than all the steps. As q·(Wm) = (qW)·m, project the query instead.
+        shape = attention.n_heads, attention.key_value_proj_dim, -1
+        query = attention.q(hidden).view(len(hidden), *shape[:2])  # [b, h, e]
+        query = torch.einsum("bhe,hed->bhd", query, attention.k.weight.view(shape))
+        weights = (query @ self._memory.mT + self._memory_bias).softmax(-1)  # [b, h, positions]
+        read = torch.einsum("bhd,hed->bhe", weights @ self._memory, attention.v.weight.view(shape))
+        return attention.o(read.flatten(1))

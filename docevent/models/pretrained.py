@@ -1,0 +1,20 @@
+"""Loading from the Hugging Face hub or a folder, quietly and with a plain error."""
+
+from collections.abc import Callable
+from typing import Any
+
+from transformers.utils import logging
+
+from docevent.errors import UserError
+
+
+def load_pretrained(load: Callable[..., Any], name: str, **options: Any) -> Any:
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        return load(name, **options)
+    except (OSError, ValueError) as error:
+        reason = str(error).strip().splitlines()[0]
+        raise UserError(
+            f"Cannot load the model {name!r} from a folder or the hub: {reason}"
+        ) from error

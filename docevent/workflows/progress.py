@@ -1,0 +1,84 @@
+"""One calm display on stderr, and curves for TensorBoard."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import fmean
+from typing import TextIO
+
+from rich import progress as bars
+from rich.console import Console
+from tensorboardX import SummaryWriter
+
+from docevent.training.loop import Step
+
+_SECONDS_BETWEEN_LINES = 120  # where there is no terminal to draw a bar on
+
+
+class Progress:
+    def __init__(self, terminal: TextIO, curves: Path) -> None:
+        console = Console(file=terminal, markup=False, highlight=False, soft_wrap=True)
+        self._display = bars.Progress(
+            bars.SpinnerColumn(),
+            bars.TextColumn("{task.description}", markup=False),
+            bars.BarColumn(),
+            bars.TimeElapsedColumn(),
+            bars.TimeRemainingColumn(),
+            console=console,
+            transient=True,
+            redirect_stdout=False,
+            redirect_stderr=False,
+            disable=not console.is_terminal,
+        )
+        self._curves = curves
+        self._runs: dict[str, tuple[bars.TaskID, SummaryWriter, list[float]]] = {}
+        self._last_line = time.monotonic()
+
+    def __enter__(self) -> "Progress":
+        self._display.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for name in list(self._runs):
+            self.finish(name)
+        self._display.live.stop()
+
+    def note(self, text: str) -> None:
+        self._display.console.print(text)
+        self._last_line = time.monotonic()
+
+    @contextmanager
+    def stage(self, text: str) -> Iterator[None]:
+        if self._display.disable:
+            self.note(text)
+        task = self._display.add_task(text, total=None)
+        yield
+        self._display.remove_task(task)
+
+    def step(self, name: str, step: Step) -> None:
+        """`name` tells a grid's trials apart; a single run has none."""
+        if name not in self._runs:
+            task = self._display.add_task(name, total=step.total, completed=step.number)
+            self._runs[name] = task, SummaryWriter(str(self._curves / name), flush_secs=10), []
+        task, curves, losses = self._runs[name]
+        label = f"{name} epoch {step.epoch}".strip()
+        if step.dev is None:
+            losses.append(step.loss)
+            curves.add_scalar("train/loss", step.loss, step.number)
+            curves.add_scalar("train/learning_rate", step.rate, step.number)
+            self._display.update(task, completed=step.number, description=label)
+            silence = time.monotonic() - self._last_line
+            if self._display.disable and silence > _SECONDS_BETWEEN_LINES:
+                self.note(f"  {label}: step {step.number:,} of {step.total:,}")
+            return
+        curves.add_scalar("dev/f1", step.dev, step.number)
+        if not name:
+            self.note(f"  {label}: loss {fmean(losses):.3f}, dev F1 {100 * step.dev:.1f}")
+        losses.clear()
+
+    def finish(self, name: str) -> None:
+        if name in self._runs:
+            task, curves, _ = self._runs.pop(name)
+            self._display.remove_task(task)
+            curves.close()
