@@ -7,6 +7,7 @@ a copy of a prediction is never right: it is ignored while gold has as many, and
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from docevent.errors import UserError
 from docevent.records import Argument, Document, Event, Span, merged_events
@@ -128,19 +129,31 @@ def _with_all_mentions(copies: list[Argument]) -> Argument:
 
 
 def _distinct_events(events: list[Event]) -> tuple[list[Event], list[Event]]:
-    """Split events of one type and trigger into the distinct ones and their copies."""
+    """Split events of one type and trigger into the distinct ones and their copies.
+
+    The sorts, and `_with_all_repeats`, keep the order of a file from deciding a score.
+    """
     if len(events) < 2:
         return events, []
-    # Both sorts keep the order of a file from deciding a score.
-    distinct: dict[tuple[bool, tuple[Identity, ...]], Event] = {}
-    copies = []
-    for event in sorted(events, key=lambda event: -len(event.arguments or ())):
-        content = event.arguments is None, tuple(sorted(_copies_by_identity(event)))
-        if content in distinct:
-            copies.append(event)
-        else:
-            distinct[content] = event
-    return [distinct[content] for content in sorted(distinct)], copies
+
+    def longest_first(event: Event) -> int:
+        return -len(event.arguments or ())
+
+    alike = defaultdict(list)
+    for event in sorted(events, key=longest_first):
+        alike[event.arguments is None, tuple(sorted(_copies_by_identity(event)))].append(event)
+    groups = [alike[content] for content in sorted(alike)]
+    copies = sorted((event for group in groups for event in group[1:]), key=longest_first)
+    return [_with_all_repeats(group) for group in groups], copies
+
+
+def _with_all_repeats(copies: list[Event]) -> Event:
+    """One of the copies, with each argument as often as any of them has it."""
+    if not copies[0].arguments:
+        return copies[0]
+    tables = [_copies_by_identity(event) for event in copies]
+    most = (max((table[identity] for table in tables), key=len) for identity in tables[0])
+    return replace(copies[0], arguments=tuple(chain.from_iterable(most)))
 
 
 def _pair_events(golds: list[Event], predictions: list[Event], accepts: Accepts) -> dict[int, int]:
