@@ -44,7 +44,9 @@ def load_job(name: Location, overrides: Sequence[str] = (), tuning: bool = False
     typed = dict(pair for override in overrides for pair in _parse(override))
     given = written | typed
     # A value typed on the command line is meant, so it takes that key out of the grid.
-    grid = {key: axis for key, axis in TuneSettings().grid.items() if key not in typed}
+    grid: dict[str, Any] = {
+        key: axis for key, axis in TuneSettings().grid.items() if key not in typed
+    }
     for key in [key for key in given if key.startswith(f"{_GRID}.")]:
         axis, axis_values = key.removeprefix(f"{_GRID}."), given.pop(key)
         if key in typed or axis not in typed:

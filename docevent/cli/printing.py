@@ -73,9 +73,8 @@ def grid(summary: dict[str, Any], output: str) -> None:
             for key, name in _ARGUMENT_SCORES.items()
             if key in group
         ]
-        _print(
-            f"Test over {group['seeds']} seed{'s' * (group['seeds'] > 1)}{values}: {', '.join(means)}"
-        )
+        seeds = f"{group['seeds']} seed{'s' * (group['seeds'] > 1)}"
+        _print(f"Test over {seeds}{values}: {', '.join(means)}")
     _print(f"\nThe best on dev was {summary['best']}.")
     _next_command(output, f"{output}/predictions.jsonl" if summary["test"] else "events.jsonl")
 

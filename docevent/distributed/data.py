@@ -1,4 +1,4 @@
-"""Ray Data: a model applied to a table by a pool of actors, one for each GPU where there are any."""
+"""Ray Data: a model applied to a table by a pool of actors, one a GPU where there are any."""
 
 import math
 from collections.abc import Callable, Iterator

@@ -12,6 +12,7 @@ from ray.train.torch import TorchTrainer
 
 from docevent.distributed.messages import Send
 from docevent.distributed.placement import Placement
+from docevent.distributed.rendezvous import torch_config
 from docevent.errors import UserError
 from docevent.settings import TrainingSettings
 from docevent.training import loop, workers
@@ -49,6 +50,7 @@ def train(
     parent, _, name = checkpoints.rpartition("/")
     trainer = TorchTrainer(
         work,
+        torch_config=torch_config(),
         scaling_config=ray.train.ScalingConfig(
             num_workers=placement.workers,
             use_gpu=placement.gpu,

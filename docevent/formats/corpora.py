@@ -32,8 +32,12 @@ CORPORA = {
             "train.jsonl": "c422502da583b1c9294077644c78a647d41ff133fb8c522cbdcc085e9dc081e4",
             "dev.jsonl": "74a6cbef44c44f1add6882e54f0a966f0f1a35cc260f3079de1fe4312eabe285",
             "test.jsonl": "9885c0d94e4099d202a9f568c98c353055d600041f48f5fa96bcd569cc496c02",
-            "coref/dev.jsonlines": "e2ae3005f3cb717fc23e08c41c01ed4cfb395e79e547d5760cf1752a0022e472",
-            "coref/test.jsonlines": "d01a8efca741995ab5e225743f8d33ba6317fe6bd6740dabab00b081e3e30d7e",
+            "coref/dev.jsonlines": (
+                "e2ae3005f3cb717fc23e08c41c01ed4cfb395e79e547d5760cf1752a0022e472"
+            ),
+            "coref/test.jsonlines": (
+                "d01a8efca741995ab5e225743f8d33ba6317fe6bd6740dabab00b081e3e30d7e"
+            ),
         },
         "{}.jsonl",
     ),

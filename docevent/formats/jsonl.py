@@ -18,7 +18,13 @@ def read(location: Location) -> Iterator[Row]:
         place = f"{location}, line {number}"
         try:
             if text := line.decode("utf-8-sig").strip():
-                yield place, json.loads(text)
+                record = json.loads(text)
+                if "\\ud" in text.lower():  # an escaped surrogate is text only as one of a pair
+                    json.dumps(record, ensure_ascii=False).encode()
+                yield place, record
+        except UnicodeEncodeError as error:
+            half = ascii(error.object[error.start])
+            raise UserError(f"{place}: {half} is half of a character; remove it.") from None
         except UnicodeDecodeError:
             raise UserError(f"{place}: this is not UTF-8; save the file as UTF-8.") from None
         except json.JSONDecodeError as error:

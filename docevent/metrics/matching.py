@@ -47,7 +47,7 @@ class Arguments:
 def pair_documents(
     gold: Sequence[Document], predicted: Sequence[Document]
 ) -> list[tuple[Document, Document]]:
-    """Each annotated gold document with its prediction, which has no events if it failed."""
+    """Each annotated gold document with its prediction."""
     golds, predictions = _by_id(gold, "gold"), _by_id(predicted, "predicted")
     if all(document.events is None for document in gold):
         raise UserError("No gold document has `events`, so there is nothing to score against.")
@@ -58,9 +58,7 @@ def pair_documents(
     pairs = []
     for document in gold:
         prediction = predictions[document.id]
-        if prediction.error is not None:
-            prediction = replace(prediction, events=())
-        elif prediction.text != document.text:
+        if prediction.text != document.text and (prediction.events or prediction.error is None):
             raise UserError(
                 f"The document {document.id!r} has one text in gold and another in the "
                 "predictions, so their offsets cannot be compared."
@@ -181,7 +179,7 @@ def _heaviest_pairs(weights: dict[tuple[int, int], float]) -> dict[int, int]:
     if len(set(pairs.values())) == len(weights):  # nothing competes, as is nearly always so
         return pairs
 
-    from scipy.optimize import linear_sum_assignment  # type: ignore[import-untyped]
+    from scipy.optimize import linear_sum_assignment
 
     rows, columns = (range(max(indices) + 1) for indices in zip(*weights, strict=True))
     table = [[weights.get((row, column), 0.0) for column in columns] for row in rows]

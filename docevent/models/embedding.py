@@ -12,10 +12,13 @@ Embed = Callable[[Sequence[str]], np.ndarray]  # texts to unit vectors, one a ro
 
 
 class Embedder:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, device: str | None = None) -> None:
+        """With no `device`, the model takes a GPU if there is one."""
         from sentence_transformers import SentenceTransformer  # takes seconds to import
 
-        self._model = load_pretrained(SentenceTransformer, name, device=str(default_device()))
+        self._model = load_pretrained(
+            SentenceTransformer, name, device=device or str(default_device())
+        )
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
         return self._model.encode(list(texts), normalize_embeddings=True, show_progress_bar=False)

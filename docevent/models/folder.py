@@ -64,12 +64,12 @@ def read_manifest(location: Location) -> dict:
 
 
 def export(weights: Location, job: Job, ontology: Ontology, location: Location) -> None:
-    """Make a model folder from what an `Extractor` saved. The manifest, written last, completes it."""
+    """Make a model folder of an `Extractor`'s files. The manifest, written last, completes it."""
     storage.remove_folder(location)
     storage.copy_folder(weights, f"{location}/extractor")
     if uses_retriever(job.extractor):
         with storage.writing_folder(f"{location}/extractor/retriever") as folder:
-            Embedder(job.extractor.retriever).save(folder)
+            Embedder(job.extractor.retriever, "cpu").save(folder)
     storage.write_text(f"{location}/README.md", _card(job, ontology))
     manifest = {
         "format_version": FORMAT_VERSION,

@@ -16,8 +16,8 @@ def logging_to(path: Path) -> Iterator[TextIO]:
     """
     with ExitStack() as stack:
         log = stack.enter_context(path.open("ab"))
-        user = sys.stderr
-        if user is sys.__stderr__:  # not so in a notebook
+        user: TextIO = sys.stderr
+        if sys.stderr is sys.__stderr__:  # not so in a notebook
             user = stack.enter_context(os.fdopen(os.dup(2), "w", 1, user.encoding, user.errors))
         for stream in filter(None, (sys.__stdout__, sys.__stderr__)):
             stream.flush()

@@ -76,7 +76,7 @@ class Run:
             f"{self.output}/vectors/{sha256(repr((name, texts)).encode()).hexdigest()[:16]}.npy"
         )
         if not storage.exists(stored):
-            Embedder(name)  # a wrong name fails here, in a sentence, rather than in every actor
+            Embedder(name, "cpu")  # a wrong name fails here, in a sentence, not in every actor
             table = pa.table({"text": texts})
             with self.progress.stage(f"Embedding {len(texts):,} passages"):
                 blocks = list(data.map_table(partial(_embedder, name), table, place(job.resources)))

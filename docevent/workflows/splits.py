@@ -47,7 +47,8 @@ def load_splits(data: DataSettings) -> Splits:
         events = [event for document in documents.get(split, ()) for event in document.events or ()]
         if unknown := sum(event.type not in ontology for event in events):
             notes.append(
-                f"{unknown:,} {split} events have a type that the ontology lacks; their arguments count as missed."
+                f"{unknown:,} {split} events have a type that the ontology lacks; "
+                "their arguments count as missed."
             )
     if not (dev := documents.get("dev")):
         train, dev = _hold_out(train, sources["train"][0])
@@ -75,7 +76,7 @@ def _read_annotated(path: str, format: str) -> list[Document]:
 
 
 def _hold_out(documents: list[Document], source: str) -> tuple[list[Document], list[Document]]:
-    """Split off a dev set. Documents with the same source URL, or else the same text, stay together."""
+    """Split off a dev set. Documents with one source URL, or else one text, stay together."""
 
     def article(document: Document) -> str:
         return str(document.meta.get("source_url") or document.text)

@@ -81,6 +81,13 @@ def _train_all(
     points = {name: trial.point for name, trial in trials.items()}
     dev = {name: best.dev or 0.0 for name, t in trials.items() if (best := best_step(t.folder))}
     pending = {name: trial for name, trial in trials.items() if name not in dev}
+
+    def drop_losers() -> None:
+        for loser in dev.keys() - selection.winners(points, dev, compare):
+            storage.remove_folder(f"{trials[loser].folder}/weights")
+            storage.remove_folder(f"{trials[loser].folder}/model")
+
+    drop_losers()
     if not pending:
         return dev, {}
     placements = {name: place(t.job.resources, trial=True) for name, t in pending.items()}
@@ -106,9 +113,7 @@ def _train_all(
         run.progress.finish(name)
         settings = ", ".join(f"{axis}={value}" for axis, value in points[name].items())
         run.progress.note(f"  {name} ({settings}): dev F1 {100 * dev[name]:.1f}")
-        for loser in dev.keys() - selection.winners(points, dev, compare):
-            storage.remove_folder(f"{trials[loser].folder}/weights")
-            storage.remove_folder(f"{trials[loser].folder}/model")
+        drop_losers()
         return None
 
     return dev, watch(work, receive)

@@ -37,6 +37,11 @@ def test_files_that_do_not_correspond_are_refused(gold, predicted, message):
         score(gold, predicted)
 
 
+def test_an_error_does_not_void_the_events_that_were_predicted():
+    partly = replace(B, error="one event has an unknown type")
+    assert score([A, B], [A, partly], heads=False)["arg_c"] == fractions(1, 1)
+
+
 @pytest.mark.parametrize(
     "nothing", [Document("b", "", error="timed out"), Document("b", TEXT), document(id="b")]
 )

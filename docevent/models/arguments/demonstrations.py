@@ -39,14 +39,11 @@ def prediction_query(prompter: Prompter, prompt: Prompt) -> str:
     return demonstration(prompter, prompt).text
 
 
-def foreign_passages(prompter: Prompter, documents: Sequence[Document]) -> list[Demonstration]:
-    """Another corpus's passages: one around each trigger, or a document's start if it has none."""
-    passages = []
-    for document in documents:
-        whole = prompter.read(document.text)
-        for trigger in [event.trigger for event in document.events or ()] or [None]:
-            passages.append(_passage(prompter, whole, trigger, Span("", 0, 0)))
-    return passages
+def foreign_passages(prompter: Prompter, document: Document) -> list[Demonstration]:
+    """A passage around each trigger of another corpus's document, or else its start."""
+    whole = prompter.read(document.text)
+    triggers = [event.trigger for event in document.events or ()] or [None]
+    return [_passage(prompter, whole, trigger, Span("", 0, 0)) for trigger in triggers]
 
 
 def random_words(prompter: Prompter, labels: Sequence[Demonstration]) -> list[Demonstration]:

@@ -14,7 +14,6 @@ from docevent.models.embedding import Embed
 from docevent.records import Document
 
 _QUERIES_AT_ONCE = 256  # bounds the scores in memory to this many rows
-NO_DOCUMENT = -1
 
 
 class Query(NamedTuple):
@@ -57,7 +56,7 @@ class Index:
             yield from embed(texts) @ self.vectors.T
 
     def save(self, folder: Path) -> None:
-        arrays = {
+        arrays: dict[str, np.ndarray] = {
             "ids": np.array([id_ for ids in self.demonstrations for id_ in ids], dtype=np.int32),
             "ends": np.cumsum([len(ids) for ids in self.demonstrations], dtype=np.int64),
             "sources": self.sources,

@@ -61,12 +61,12 @@ class Prompter:
         if 2 * len(ids) > self.settings.input_length:
             raise UserError(
                 f"The schema of {type_name!r} takes {len(ids)} tokens, over half of the input. "
-                f"Shorten its descriptions, or set extractor.input_length to {2 * len(ids)} or more."
+                f"Shorten its descriptions, or raise extractor.input_length to {2 * len(ids)}."
             )
         return ids
 
     def taught(self, prompt: Prompt) -> dict[Argument, list[int]]:
-        """The gold arguments that the prompt's record can hold, in text order, with their tokens."""
+        """The gold arguments that the record can hold, in text order, with their tokens."""
         taught: dict[Argument, list[int]] = {}
         room = self.settings.target_length - 1
         gold = [a for a in prompt.event.arguments or () if a.role in prompt.roles]

@@ -8,7 +8,7 @@ from docevent.models.arguments.windows import Window
 def parse(
     record: Sequence[int], roles: Container[int], separator: int
 ) -> Iterator[tuple[int, slice, int]]:
-    """Algorithm 2. Yields each pair's event index, its argument's place in `record`, and its role."""
+    """Algorithm 2. Yields each pair's event index, argument (as a slice of `record`) and role."""
     event = start = 0
     for position, token in enumerate(record):
         if token == separator:
@@ -29,19 +29,25 @@ class Grammar:
         self._roles = roles
         self._end = end
         self._written: set[tuple[int, ...]] = set()
+        self._looping = False
         self._argument: tuple[int, ...] = ()
         self._positions = self._word_starts  # where in the window the argument could go on
 
     def allowed(self) -> list[int]:
+        if self._looping:
+            return [self._end]
         tokens = list({self._ids[p] for p in self._positions if p < len(self._ids)})
         if not self._argument:
             return [*tokens, self._end]
         if not self._word_ends.isdisjoint(self._positions):
-            tokens += [role for role in self._roles if (*self._argument, role) not in self._written]
-        return tokens or [self._end]
+            tokens += self._roles
+        return tokens
 
     def advance(self, token: int) -> None:
         if token in self._roles:
+            # A decoder that repeats a pair has no more to say. Barring the repeat instead would
+            # force it into a wrong role or a longer span.
+            self._looping = (*self._argument, token) in self._written
             self._written.add((*self._argument, token))
             self._argument, self._positions = (), self._word_starts
         else:

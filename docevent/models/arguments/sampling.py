@@ -21,8 +21,9 @@ def gaussian_sampling(h_e: Tensor, h_x: Tensor, h_d: Tensor, epsilon: Tensor | f
     least, most = b.abs().amin(-1, keepdim=True), b.abs().amax(-1, keepdim=True)
     W_r = (b.abs() - least) / (most - least).clamp(min=_TINY)
     r = (h_x - h_d).norm(dim=-1, keepdim=True)
-    R = b.norm(dim=-1, keepdim=True).clamp(min=_TINY)
-    omega = 1 - r / R / 2 + epsilon * W_r
+    R = b.norm(dim=-1, keepdim=True)
+    ratio = torch.where(R > _TINY, r / R.clamp(min=_TINY), 0.0)  # at R = 0 the region is a point
+    omega = 1 - ratio / 2 + epsilon * W_r
     return h_e + omega * b
 
 

@@ -9,8 +9,9 @@ import numpy as np
 from docevent.errors import UserError
 from docevent.models.arguments import demonstrations
 from docevent.models.arguments.articles import Articles
+from docevent.models.arguments.demonstrations import Demonstration
 from docevent.models.arguments.extractor import prompts_of
-from docevent.models.arguments.index import NO_DOCUMENT, Index, Query
+from docevent.models.arguments.index import Index, Query
 from docevent.models.arguments.network import Example
 from docevent.models.arguments.prompts import Prompt, Prompter
 from docevent.models.arguments.vocabulary import Vocabulary
@@ -55,40 +56,21 @@ class TrainingSet:
         lessons = [(n, p) for n, document in enumerate(train) for p in _lessons(prompter, document)]
         prompts = [prompt for _, prompt in lessons]
         notes = list(_reach(prompter, train, prompts))
-        own = [demonstrations.demonstration(prompter, prompt) for prompt in prompts]
+        own = [(n, demonstrations.demonstration(prompter, prompt)) for n, prompt in lessons]
+        queries = [Query(demonstration.text, train[n]) for n, demonstration in own]
 
         known = None
         if demonstrations.uses_retriever(settings):
-            dev_prompts = [
-                prompt for document in dev for _, prompt in prompts_of(prompter, document)
-            ]
-            dev_queries = [demonstrations.prediction_query(prompter, p) for p in dev_prompts]
-            texts = list(dict.fromkeys([d.text for d in own] + dev_queries))
-            known = KnownVectors(texts, embed(texts))
-
-        pool, sources = own, [number for number, _ in lessons]
-        if settings.demonstrations == "none":
-            pool, sources = [], []
-        elif settings.demonstrations == "random-words":
-            pool = demonstrations.random_words(prompter, own)
-        elif settings.demonstrations == "foreign-documents":
-            pool = demonstrations.foreign_passages(prompter, foreign)
-            sources = [NO_DOCUMENT] * len(pool)
-        index = Index(
-            [demonstration.ids for demonstration in pool],
-            np.array(sources, dtype=np.int32),
-            Articles.of(train if pool else []),
-            known([d.text for d in pool]) if known else np.empty((len(pool), 0), np.float32),
-        )
-
-        queries = [Query(d.text, train[n]) for d, (n, _) in zip(own, lessons, strict=True)]
+            texts = [query.text for query in queries] + _dev_queries(prompter, dev)
+            distinct = list(dict.fromkeys(texts))
+            known = KnownVectors(distinct, embed(distinct))
+        index = _index(prompter, own, train, foreign, known)
+        neighbours = index.search(queries, settings.k, known)
         examples = [
-            Example(prompt.ids, prompt.schema_length, neighbours, prompter.record(prompt))
-            for prompt, neighbours in zip(
-                prompts, index.search(queries, settings.k, known), strict=True
-            )
+            Example(prompt.ids, prompt.schema_length, nearest, prompter.record(prompt))
+            for prompt, nearest in zip(prompts, neighbours, strict=True)
         ]
-        if pool and (short := sum(len(example.neighbours) < settings.k for example in examples)):
+        if index.demonstrations and (short := sum(len(n) < settings.k for n in neighbours)):
             notes.append(
                 f"{short:,} of {len(examples):,} examples have fewer than {settings.k} "
                 "demonstrations from outside their own article."
@@ -105,6 +87,37 @@ def _lessons(prompter: Prompter, document: Document) -> Iterator[Prompt]:
             yield from prompter.prompts(whole, event, without=unlocated)
 
 
+def _dev_queries(prompter: Prompter, dev: Sequence[Document]) -> list[str]:
+    prompts = [prompt for document in dev for _, prompt in prompts_of(prompter, document)]
+    return [demonstrations.prediction_query(prompter, prompt) for prompt in prompts]
+
+
+def _index(
+    prompter: Prompter,
+    own: list[tuple[int, Demonstration]],
+    train: Sequence[Document],
+    foreign: Sequence[Document],
+    embed: Embed | None,
+) -> Index:
+    """`own` holds the training set's demonstrations, each with its document's number."""
+    pool, documents = own, train
+    match prompter.settings.demonstrations:
+        case "none":
+            pool, documents = [], []
+        case "random-words":
+            words = demonstrations.random_words(prompter, [label for _, label in own])
+            pool = [(n, each) for (n, _), each in zip(own, words, strict=True)]
+        case "foreign-documents":
+            passages = [demonstrations.foreign_passages(prompter, each) for each in foreign]
+            pool, documents = [(n, p) for n, each in enumerate(passages) for p in each], foreign
+    return Index(
+        [demonstration.ids for _, demonstration in pool],
+        np.array([n for n, _ in pool], dtype=np.int32),
+        Articles.of(documents),
+        embed([d.text for _, d in pool]) if embed else np.empty((len(pool), 0), np.float32),
+    )
+
+
 def _reach(prompter: Prompter, train: Sequence[Document], prompts: list[Prompt]) -> Iterator[str]:
     """Say how much of the gold cannot be taught, and refuse data of which nothing can."""
     gold = [a for d in train for event in merged_events(d) for a in set(event.arguments or ())]
@@ -116,7 +129,7 @@ def _reach(prompter: Prompter, train: Sequence[Document], prompts: list[Prompt])
             "it needs events with arguments that have `start` and `end`."
         )
     if unlocated:
-        yield f"{unlocated:,} training arguments have no offsets; their roles are left out there."
+        yield f"{unlocated:,} of {len(gold):,} training arguments have no offsets and are left out."
     if rest := len(gold) - taught - unlocated:
         yield (
             f"{rest:,} of {len(gold):,} training arguments are out of reach "

@@ -37,7 +37,7 @@ class Vocabulary:
 
     def __init__(self, tokenizer: Tokenizer, roles: Sequence[str]) -> None:
         self._tokenizer = tokenizer
-        self.end: int = tokenizer.token_to_id("</s>")
+        (self.end,) = tokenizer.encode("").ids  # all that T5 adds to a text is `</s>`
         self.trigger: int = tokenizer.get_vocab_size()
         self.separator = self.trigger + 1
         self.role_ids = {role: self.separator + 1 + i for i, role in enumerate(roles)}

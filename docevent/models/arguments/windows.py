@@ -31,7 +31,7 @@ class Window:
         return self._span(0, len(self.words)) if self.words else Span("", 0, 0)
 
     def around(self, anchor: Span, length: int) -> "Window":
-        """At most `length` tokens centred on `anchor`; what one side cannot use goes to the other."""
+        """At most `length` tokens centred on `anchor`; one side gets what the other leaves."""
         first, stop = self._token_range(anchor)
         start = min((first + stop - length) // 2, self.boundaries[-1] - length)
         return self._cut(max(start, 0), length)

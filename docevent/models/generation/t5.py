@@ -18,7 +18,7 @@ class T5Decoder:
         self._position_bias = first_attention.compute_bias(max_length, max_length)  # [1, h, t, t]
         empty = memory.new_empty(len(memory), t5.config.num_heads, 0, t5.config.d_kv)
         self._past = [(empty, empty) for _ in self._blocks]  # keys and values, [b, h, t, e]
-        self.start_tokens = torch.full_like(mask[:, 0], t5.config.decoder_start_token_id, dtype=int)
+        self.start_tokens = torch.full_like(mask[:, 0].long(), t5.config.decoder_start_token_id)
 
     def step(self, tokens: Tensor) -> Tensor:
         """Feed each sequence one token; the result times `output_embeddings` gives logits."""

@@ -1,0 +1,119 @@
+import json
+import os
+import re
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import pytest
+
+import docevent
+from tests.cli.processes import COMMAND, environment, run, survivors
+
+# A network namespace of its own: whatever Ray might try to reach, nothing leaves the machine.
+ISOLATED = ["unshare", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "isolated"]
+
+
+def can_trace():
+    tools = all(map(shutil.which, ["unshare", "ip", "strace"]))
+    return (
+        tools and subprocess.run([*ISOLATED, "strace", "true"], capture_output=True).returncode == 0
+    )
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory, small_job):
+    """One whole run on two workers, from a folder outside the checkout."""
+    folder = tmp_path_factory.mktemp("train")
+    calls = "trace=connect,sendto,sendmsg,bind"
+    tracing = [*ISOLATED, "strace", "-f", "--seccomp-bpf", "-e", calls, "-o", "trace"]
+    command = [*COMMAND, "train", small_job, "resources.workers=2", "resources.gpu=false"]
+    result = subprocess.run(
+        [*(tracing if can_trace() else []), *command],
+        cwd=folder,
+        env=environment(folder / "home"),
+        capture_output=True,
+        text=True,
+        timeout=600,
+    )
+    assert result.returncode == 0, result.stderr
+    return SimpleNamespace(folder=folder, output=folder / "runs" / "job", **vars(result))
+
+
+def test_a_run_leaves_a_model_its_predictions_and_their_scores(trained, small_job):
+    scores = json.loads((trained.output / "metrics.json").read_text())
+    gold, predictions = small_job.with_name("test.jsonl"), trained.output / "predictions.jsonl"
+    assert scores.keys() == {"dev", "test"}
+    assert scores["test"] == docevent.evaluate(gold, predictions)
+    assert not (trained.output / "training").exists()
+    assert (
+        next((trained.output / "logs" / "curves").glob("events.out.tfevents.*")).stat().st_size
+        > 300
+    )
+
+
+def test_the_terminal_shows_only_our_progress_and_rays_log_is_in_a_file(trained):
+    ours = ("Preparing", "Embedding", "Training on", "  epoch", "Epoch", "Saving")
+    assert [line for line in trained.stderr.splitlines() if not line.startswith(ours)] == []
+    assert "by 2 workers" in trained.stderr
+    assert "Started a local Ray instance" in (trained.output / "logs" / "ray.log").read_text()
+
+
+def test_embedded_ray_stays_on_loopback(trained):
+    if not (trained.folder / "trace").exists():
+        pytest.skip("needs strace, ip and the right to make a network namespace")
+    trace = (trained.folder / "trace").read_text()
+    addresses = set(re.findall(r'(?:inet_addr\(|inet_pton\(AF_INET6, )"([^"]+)"', trace))
+    assert "127.0.0.1" in addresses
+    assert addresses <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
+
+
+def test_embedded_ray_is_gone_afterwards_and_wrote_nothing_in_the_home(trained):
+    assert survivors(trained.folder / "home") == []
+    assert list((trained.folder / "home").iterdir()) == []
+
+
+def test_the_printed_next_command_works_without_ray_and_gives_the_same_records(trained):
+    _, *arguments = shlex.split(trained.stdout.splitlines()[-1])
+    profiled = environment(trained.folder / "home") | {"PYTHONPROFILEIMPORTTIME": "1"}
+    result = run(*arguments, cwd=trained.folder, env=profiled, check=True)
+    modules = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+    assert {"torch", "ray"} & modules == {"torch"}
+    filled, tested = (
+        docevent.read(trained.output / n) for n in ("filled.jsonl", "predictions.jsonl")
+    )
+    assert [document.id for document in filled] == [document.id for document in tested]
+    assert [[len(e.arguments) for e in d.events] for d in filled] == [
+        [len(e.arguments) for e in d.events] for d in tested
+    ]
+
+
+def test_a_finished_run_is_not_trained_again(trained, small_job):
+    weights = trained.output / "model" / "extractor" / "t5" / "model.safetensors"
+    written = weights.stat().st_mtime_ns
+    scores = docevent.train(small_job, f"output={trained.output}")
+    assert scores == json.loads((trained.output / "metrics.json").read_text())
+    assert weights.stat().st_mtime_ns == written
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a signal to a process group")
+def test_ctrl_c_ends_ray_and_the_same_command_resumes(small_job, tmp_path):
+    arguments = ["train", str(small_job), "extractor.demonstrations=none", "extractor.epochs=12"]
+    options = {"cwd": tmp_path, "env": environment(tmp_path / "home")}
+    with subprocess.Popen(
+        [*COMMAND, *arguments], stderr=subprocess.PIPE, text=True, process_group=0, **options
+    ) as process:
+        assert any("epoch 2:" in line for line in process.stderr)
+        os.killpg(process.pid, signal.SIGINT)
+        assert "Traceback" not in process.stderr.read()
+    assert process.returncode == 130
+    assert survivors(tmp_path / "home") == []
+    assert not (tmp_path / "runs" / "job" / "metrics.json").exists()
+
+    resumed = run(*arguments, **options, check=True)
+    epochs = [int(number) for number in re.findall(r"epoch (\d+):", resumed.stderr)]
+    assert epochs[0] > 2
+    assert epochs[-1] == 12

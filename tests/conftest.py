@@ -1,0 +1,67 @@
+import functools
+
+import pytest
+from hypothesis import settings
+
+import docevent
+from docevent.formats import corpora
+from docevent.ontology import infer_ontology
+
+settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def sample():
+    return {split: docevent.read(path) for split, path in corpora.fetch("sample").items()}
+
+
+@pytest.fixture(scope="session")
+def tiny_t5(tmp_path_factory):
+    """The folder of an untrained two-layer T5 with the real tokenizer."""
+    import torch
+    from transformers import AutoTokenizer, T5Config, T5ForConditionalGeneration
+
+    folder = tmp_path_factory.mktemp("tiny-t5")
+    torch.manual_seed(0)
+    config = T5Config(
+        d_model=32, d_kv=8, d_ff=64, num_layers=2, num_heads=4, decoder_start_token_id=0
+    )
+    T5ForConditionalGeneration(config).save_pretrained(folder)
+    AutoTokenizer.from_pretrained("google-t5/t5-small").save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.fixture(scope="session")
+def embedder():
+    from docevent.models.embedding import Embedder
+    from docevent.settings import ExtractorSettings
+
+    return Embedder(ExtractorSettings().retriever)
+
+
+@pytest.fixture(scope="session")
+def prepare(sample, tiny_t5, embedder):
+    """Makes settings and a training set, from 20 sample stories unless given others."""
+    import numpy as np
+
+    from docevent.models.arguments.training_set import TrainingSet
+    from docevent.settings import ExtractorSettings
+
+    vector = functools.cache(lambda text: embedder([text])[0])
+
+    def prepare(train=sample["train"][:20], dev=sample["dev"][:6], **options):
+        small = {"model": tiny_t5, "k": 3, "epochs": 2, "batch_size": 5, "target_length": 48}
+        settings = ExtractorSettings(**small | {"learning_rate": 1e-3} | options)
+        ontology = infer_ontology([*train, *dev])
+        data = TrainingSet.build(
+            settings,
+            ontology,
+            train,
+            dev,
+            sample["test"],
+            lambda texts: np.stack([*map(vector, texts)]),
+        )
+        return settings, data
+
+    return prepare

@@ -1,0 +1,50 @@
+import os
+from functools import partial
+
+import pyarrow as pa
+import pytest
+
+from docevent.distributed import data, session, train
+from docevent.distributed.messages import watch
+from docevent.distributed.placement import place
+from docevent.models.arguments.learner import ExtractorLearner
+from docevent.settings import ResourceSettings
+from tests.making import fit_here
+
+TWO_WORKERS = ResourceSettings(workers=2, cpus=1, gpu=False)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _ray():
+    with session.connected():
+        yield
+
+
+def test_two_workers_give_the_losses_and_dev_score_of_one(prepare, sample, tmp_path):
+    # Eleven examples in batches of five: the last batch leaves one worker with nothing.
+    stories = [document for document in sample["train"] if len(document.events) == 1][:11]
+    settings, examples = prepare(stories, stories[:7], dropout=0.0, noise=False, epochs=2)
+    learner, losses = fit_here(settings, examples)
+
+    steps = []
+    make = partial(ExtractorLearner, examples, settings)
+    watch(
+        partial(train.train, make, settings, 1, place(TWO_WORKERS), str(tmp_path / "run")),
+        steps.append,
+    )
+    assert [step.loss for step in steps if step.dev is None] == pytest.approx(losses, rel=1e-4)
+    assert steps[-1].dev == learner.score_dev(lambda function, items: function(items))
+
+
+def test_an_actor_pool_keeps_the_order_and_builds_its_model_once():
+    def make_function():
+        built = f"{os.getpid()} {os.urandom(4).hex()}"
+        return lambda table: table.append_column("model", pa.array([built] * len(table)))
+
+    table = pa.table({"n": range(5000)})
+    result = pa.concat_tables(data.map_table(make_function, table, place(TWO_WORKERS)))
+    assert result["n"].to_pylist() == list(range(5000))
+    assert len(result["model"].unique()) <= 2
+    assert not any(
+        name.startswith(f"{os.getpid()} ") for name in result["model"].unique().to_pylist()
+    )

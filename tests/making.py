@@ -1,0 +1,36 @@
+"""Short ways to make records and to train in this process."""
+
+import shutil
+
+from docevent import Argument, Document, Event, Span
+
+
+def span(text, part):
+    start = text.index(part)
+    return Span(part, start, start + len(part))
+
+
+def story(text, trigger, id="d", type="Attack", meta=None, **fillers):
+    """A document with one event, whose trigger and fillers are the first matches in `text`."""
+    arguments = tuple(Argument(role, **vars(span(text, part))) for role, part in fillers.items())
+    event = Event(type, trigger and span(text, trigger), arguments)
+    return Document(id, text, events=(event,), meta=meta or {})
+
+
+def fit_here(settings, data, seed=1, checkpoint=None, keep_in=None):
+    """Returns the learner and the loss of each step. Checkpoints go to `keep_in`/EPOCH."""
+    from docevent.models.arguments.learner import ExtractorLearner
+    from docevent.training.loop import fit
+
+    learners, losses = [], []
+
+    def make(saved):
+        learners.append(ExtractorLearner(data, settings, saved))
+        return learners[0]
+
+    def keep(step, folder):
+        if keep_in:
+            shutil.copytree(folder, keep_in / str(step.epoch))
+
+    fit(make, settings, seed, checkpoint, lambda step: losses.append(step.loss), keep)
+    return learners[0], losses

@@ -1,0 +1,89 @@
+import runpy
+from pathlib import Path
+
+import pytest
+
+from docevent import UserError
+from docevent.job import JOBS, load_job, trials
+from docevent.workflows.plan import plan
+
+
+def test_overrides_take_the_type_of_their_option():
+    job = load_job(
+        "quickstart", ["extractor.learning_rate=3e-4", "extractor.cache=false", "output=2024"]
+    )
+    assert (job.extractor.learning_rate, job.extractor.cache, job.output) == (3e-4, False, "2024")
+
+
+def test_the_default_grid_is_the_papers_five_seeds_by_four_rates():
+    variants = [job for _, job in trials(load_job("rams", tuning=True))]
+    assert [(job.seed, job.extractor.learning_rate) for job in variants] == [
+        (seed, rate) for seed in (42, 66, 88, 99, 101) for rate in (2e-5, 3e-5, 4e-5, 5e-5)
+    ]
+
+
+def test_any_key_is_an_axis_and_a_typed_value_leaves_the_grid():
+    overrides = ["tune.grid.data.fraction=[0.1,1e-1,1]", "seed=7", "extractor.learning_rate=1e-4"]
+    grid = trials(load_job("quickstart", overrides, tuning=True))
+    assert [point for point, _ in grid] == [{"data.fraction": 0.1}, {"data.fraction": 1.0}]
+    assert {(job.seed, job.extractor.learning_rate) for _, job in grid} == {(7, 1e-4)}
+
+
+def test_train_and_tune_write_to_different_folders_by_default():
+    assert load_job("rams").output == "runs/rams"
+    assert load_job("rams", tuning=True).output == "runs/rams-tune"
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("extractor.epoch=3", "Did you mean 'extractor.epochs'"),
+        ("learning_rate=3", "Did you mean 'extractor.learning_rate'"),
+        ("tune.grid.sead=[1]", "Did you mean 'seed'"),
+        ("extractor.k=0", "extractor.k is 0: input should be greater than or equal to 1"),
+        ("extractor.demonstrations=3", "should be 'none', 'context'"),
+        ("tune.grid.extractor.k=[1,many]", "extractor.k is 'many'"),
+        ("tune.grid.output=[a,b]", "cannot be an axis"),
+        ("tune.grid.seed=[]", "has no values"),
+        ("tune.compare=[extractor.k]", "no axis of the grid"),
+        ("extractor=t5", "is a section"),
+        ("extractor.k", "key=value"),
+        ("extractor.k=[1", "one value, or a list"),
+        ("extractor.demonstrations=foreign-documents", "set data.foreign"),
+        ("data.corpus=null", "no training data"),
+    ],
+)
+def test_a_wrong_override_is_named(override, message):
+    with pytest.raises(UserError, match=message):
+        load_job("quickstart", [override], tuning=True)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("data:\n  train: a\n dev: b\n", r"job.yaml, line 3"),
+        ("- a\n", "a job is a YAML mapping"),
+        (
+            "data:\n  trian: a\n",
+            r"job.yaml: there is no key 'data.trian'. Did you mean 'data.train'",
+        ),
+    ],
+)
+def test_a_wrong_job_file_is_named(tmp_path, text, message):
+    (tmp_path / "job.yaml").write_text(text)
+    with pytest.raises(UserError, match=message):
+        load_job(tmp_path / "job.yaml")
+
+
+@pytest.mark.parametrize("tuning", [False, True])
+@pytest.mark.parametrize("name", sorted(path.stem for path in JOBS.glob("*.yaml")))
+def test_a_shipped_jobs_plan_is_itself_that_job(name, tuning, tmp_path):
+    job = load_job(name, tuning=tuning)
+    (tmp_path / "plan.yaml").write_text(plan(job, tuning))
+    again = load_job(tmp_path / "plan.yaml", tuning=tuning)
+    assert (again.data, again.extractor, again.output) == (job.data, job.extractor, job.output)
+
+
+def test_the_reference_page_is_up_to_date():
+    reference = runpy.run_path(str(Path(__file__).parents[1] / "docs" / "reference.py"))
+    assert reference["PAGE"].read_text() == reference["page"](), "run `make docs`"

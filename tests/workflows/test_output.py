@@ -1,0 +1,57 @@
+import pytest
+
+from docevent import UserError, storage
+from docevent.job import load_job
+from docevent.workflows.output import claim, lasting
+from docevent.workflows.splits import load_splits
+
+
+def claim_with(folder, *overrides, tuning=False):
+    job = load_job("quickstart", [f"output={folder}", *overrides])
+    return claim(job, [load_splits(job.data)], tuning)
+
+
+@pytest.fixture
+def used(tmp_path):
+    claim_with(tmp_path)
+    storage.write_text(tmp_path / "training" / "model.safetensors", "weights")
+    return tmp_path
+
+
+def test_the_same_job_may_go_on_with_other_resources(used):
+    assert claim_with(used, "resources.workers=2", "extractor.micro_batch_size=1") == str(used)
+    assert (used / "training" / "model.safetensors").exists()
+
+
+@pytest.mark.parametrize(
+    ("overrides", "tuning", "difference"),
+    [
+        (["extractor.learning_rate=1"], False, "extractor.learning_rate"),
+        (["data.fraction=0.5"], False, "the data"),
+        ([], True, "the command"),
+    ],
+)
+def test_another_job_is_refused(used, overrides, tuning, difference):
+    with pytest.raises(UserError, match=f"differs in {difference}.*output=NEW_FOLDER"):
+        claim_with(used, *overrides, tuning=tuning)
+
+
+def test_an_attempt_that_saved_nothing_does_not_block_the_folder(tmp_path):
+    claim_with(tmp_path, "extractor.model=mistyped")
+    claim_with(tmp_path)
+    assert storage.read_json(tmp_path / "run.json")["extractor.model"] == "google/flan-t5-small"
+
+
+def test_files_that_docevent_did_not_write_are_not_overwritten(tmp_path):
+    (tmp_path / "model").mkdir()
+    with pytest.raises(UserError, match="already has a 'model'"):
+        claim_with(tmp_path)
+
+
+def test_a_submitted_job_may_not_write_where_ray_will_delete(tmp_path, monkeypatch):
+    (folder := tmp_path / "runtime_resources" / "working_dir_files").mkdir(parents=True)
+    monkeypatch.chdir(folder)
+    monkeypatch.setenv("RAY_JOB_CONFIG_JSON_ENV_VAR", "{}")
+    assert lasting(tmp_path / "kept") == str(tmp_path / "kept")
+    with pytest.raises(UserError, match="temporary folder"):
+        lasting("runs/lost")
