@@ -1,5 +1,6 @@
 """The commands. Each imports its workflow late, so that help and mistakes answer at once."""
 
+import io
 import json
 import sys
 from typing import Annotated
@@ -112,6 +113,8 @@ def convert(source: Input, output: Output, format: Format = "records") -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a narrow locale must not cost the results
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="docevent")
     except (UserError, OSError) as error:

@@ -29,7 +29,8 @@ def read(location: Location) -> Iterator[Row]:
             raise UserError(f"{place}: this is not UTF-8; save the file as UTF-8.") from None
         except json.JSONDecodeError as error:
             raise UserError(
-                f"{place}: this is not one whole JSON object ({error.msg}: column {error.colno})."
+                f"{place}: this is not one whole JSON object ({error.msg}: column {error.colno}). "
+                "JSON Lines has one object on each line, with no brackets or commas around it."
             ) from None
 
 

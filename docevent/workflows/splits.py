@@ -7,7 +7,7 @@ from hashlib import sha256
 from docevent import formats
 from docevent.errors import UserError
 from docevent.formats import corpora, ontology_file
-from docevent.ontology import Ontology, check_labels, infer_ontology
+from docevent.ontology import Ontology, check_labels, check_spelling, infer_ontology
 from docevent.records import Document
 from docevent.settings import DataSettings
 
@@ -41,6 +41,7 @@ def load_splits(data: DataSettings) -> Splits:
     documents = {split: _read_annotated(*source) for split, source in sources.items()}
     train, notes = documents["train"], []
 
+    check_spelling({sources[split][0]: each for split, each in documents.items()})
     ontology = ontology_file.read(data.ontology) if data.ontology else infer_ontology(train)
     check_labels(train, ontology, sources["train"][0])
     for split in ("dev", "test"):

@@ -6,6 +6,7 @@ import docevent
 from docevent import Document, UserError
 from docevent.settings import DataSettings
 from docevent.workflows.splits import load_splits
+from tests.making import story
 
 
 def ids(documents):
@@ -34,6 +35,15 @@ def test_a_training_label_outside_the_ontology_is_named(tmp_path):
     (tmp_path / "o.yaml").write_text("Picnic: [place]")
     with pytest.raises(UserError, match=r"train.jsonl, document 's001': the ontology has no type"):
         load_splits(DataSettings(corpus="sample", ontology=str(tmp_path / "o.yaml")))
+
+
+@pytest.mark.parametrize(("type", "role"), [("attack ", "place"), ("Attack", "Place")])
+def test_two_spellings_of_a_label_are_refused(tmp_path, type, role):
+    docevent.write(
+        [story("Raid in Varna", "Raid", type=type, **{role: "Varna"})], tmp_path / "d.jsonl"
+    )
+    with pytest.raises(UserError, match=r"d\.jsonl, document 'd': .* is spelt .*train\.jsonl"):
+        load_splits(DataSettings(corpus="sample", dev=str(tmp_path / "d.jsonl")))
 
 
 def test_a_split_with_no_labels_is_refused(tmp_path):
