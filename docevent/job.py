@@ -61,7 +61,9 @@ def load_job(name: Location, overrides: Sequence[str] = (), tuning: bool = False
 
 def trials(job: Job) -> list[tuple[dict[str, Any], Job]]:
     """Each point of the grid, with the job that it stands for."""
-    grid, base = job.tune.grid, values(job)
+    # One order of axes, however they were written: a resumed grid must number its trials alike.
+    grid = dict(sorted(job.tune.grid.items(), key=lambda axis: (axis[0] != "seed", axis[0])))
+    base = values(job)
     for axis, axis_values in grid.items():
         if axis == "output" or axis.startswith("tune."):
             raise UserError(f"{_GRID}: {axis} cannot be an axis.")

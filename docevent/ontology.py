@@ -42,9 +42,8 @@ def check_spelling(sources: Mapping[str, Iterable[Document]]) -> None:
                     key = tuple("".join(label.casefold().split()) for label in labels)
                     label, where = first.setdefault(key, (labels[-1], place))
                     if label != labels[-1]:
-                        raise UserError(
-                            f"{place}: {labels[-1]!r} is spelt {label!r} in {where}. Use one spelling."
-                        )
+                        clash = f"{labels[-1]!r} is spelt {label!r} in {where}"
+                        raise UserError(f"{place}: {clash}. Use one spelling.")
 
 
 def check_labels(documents: Iterable[Document], ontology: Ontology, source: str) -> None:

@@ -4,8 +4,12 @@ Offsets are half-open code points into `Document.text`. `None` in place of event
 means "not annotated"; an empty tuple means "there are none".
 """
 
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -70,3 +74,38 @@ def merged_events(document: Document) -> list[Event]:
             arguments = dict.fromkeys((first.arguments or ()) + event.arguments)
             by_type[event.type] = replace(first, arguments=tuple(arguments))
     return triggered + list(by_type.values())
+
+
+def faults(document: Document) -> Iterator[str]:
+    """Each way in which a document breaks the rules of the record."""
+    if half := _SURROGATE.search(document.text):
+        yield f"{half.group()!a} is half of a character"
+    for event in document.events or ():
+        if not event.type.strip():
+            yield "an event has an empty type"
+        if event.trigger:
+            yield from _span_faults(event.trigger, document.text)
+        for argument in event.arguments or ():
+            yield from _argument_faults(argument, document.text)
+
+
+def _argument_faults(argument: Argument, text: str) -> Iterator[str]:
+    if not argument.role.strip():
+        yield f"the argument {argument.text!r} has an empty role"
+    if (argument.start is None) != (argument.end is None):
+        yield f"the argument {argument.text!r} needs both start and end, or neither"
+    for span in filter(None, (argument.span, *argument.mentions)):
+        yield from _span_faults(span, text)
+
+
+def _span_faults(span: Span, text: str) -> Iterator[str]:
+    if not 0 <= span.start < span.end <= len(text):
+        yield (
+            f"{span.text!r} has offsets {span.start} to {span.end}, which mark nothing "
+            f"in a text of {len(text)} characters"
+        )
+    elif (found := text[span.start : span.end]) != span.text:
+        yield (
+            f"the text from {span.start} to {span.end} is {found!r}, not {span.text!r} "
+            "(offsets count Unicode code points, and the end is exclusive)"
+        )

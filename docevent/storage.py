@@ -18,6 +18,18 @@ from docevent.errors import UserError
 Location = str | os.PathLike[str]
 
 
+class _YamlLoader(yaml.SafeLoader):
+    """Refuses a repeated key, of which PyYAML would silently keep the last."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if (name := str(key.value)) in seen:
+                raise yaml.MarkedYAMLError(None, None, f"{name!r} stands twice", key.start_mark)
+            seen.add(name)
+        return super().construct_mapping(node, deep)
+
+
 def absolute(location: Location) -> str:
     """A location that means the same in every worker, whatever its working folder."""
     return str(location).rstrip("/") if _is_uri(location) else str(_local(location))
@@ -36,7 +48,7 @@ def files(location: Location) -> list[str]:
 
 def read_bytes(location: Location) -> bytes:
     if _kind(location) != fs.FileType.File:
-        problem = "is a folder, not a file" if exists(location) else "does not exist"
+        problem = "is a folder, a pipe or a device" if exists(location) else "does not exist"
         raise UserError(f"{location} {problem}.")
     filesystem, path = _open(location)
     with filesystem.open_input_stream(path, compression=None) as stream:
@@ -45,16 +57,21 @@ def read_bytes(location: Location) -> bytes:
 
 def read_yaml(location: Location) -> Any:
     try:
-        return yaml.safe_load(read_bytes(location))
+        return yaml.load(read_bytes(location), _YamlLoader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise UserError(f"{location}, line {line}: this is not YAML: {error.problem}.") from None
+        raise UserError(
+            f"{location}, line {line}: this is not valid YAML: {error.problem}."
+        ) from None
     except yaml.YAMLError:
         raise UserError(f"{location} is not text in UTF-8; save it as UTF-8.") from None
 
 
 def read_json(location: Location) -> Any:
-    return json.loads(read_bytes(location))
+    try:
+        return json.loads(read_bytes(location))
+    except ValueError as error:
+        raise UserError(f"{location} is not JSON: {error}.") from None
 
 
 def write_json(location: Location, value: Any) -> None:
@@ -64,8 +81,8 @@ def write_json(location: Location, value: Any) -> None:
 @contextmanager
 def writing(location: Location) -> Iterator[pa.NativeFile]:
     """A stream whose content replaces the file once the block has ended without an error."""
-    if _kind(location) == fs.FileType.Directory:
-        raise UserError(f"{location} is a folder; name a file to write.")
+    if _kind(location) not in (fs.FileType.File, fs.FileType.NotFound):
+        raise UserError(f"{location} is a folder, a pipe or a device; name a file to write.")
     filesystem, path = _open(location)
     partial = f"{path}.{uuid.uuid4().hex[:8]}.partial"
     filesystem.create_dir(path.rpartition("/")[0] or "/")

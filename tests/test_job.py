@@ -29,6 +29,12 @@ def test_any_key_is_an_axis_and_a_typed_value_leaves_the_grid():
     assert {(job.seed, job.extractor.learning_rate) for _, job in grid} == {(7, 1e-4)}
 
 
+def test_the_order_in_which_axes_are_written_does_not_renumber_the_trials():
+    axes = ["tune.grid.extractor.k=[1,5]", "tune.grid.extractor.epochs=[1,2]"]
+    one, other = (trials(load_job("rams", typed, tuning=True)) for typed in (axes, axes[::-1]))
+    assert one == other
+
+
 def test_train_and_tune_write_to_different_folders_by_default():
     assert load_job("rams").output == "runs/rams"
     assert load_job("rams", tuning=True).output == "runs/rams-tune"
@@ -62,6 +68,7 @@ def test_a_wrong_override_is_named(override, message):
     ("text", "message"),
     [
         ("data:\n  train: a\n dev: b\n", r"job.yaml, line 3"),
+        ("extractor: {k: 1}\nextractor: {epochs: 1}\n", "line 2: .*'extractor' stands twice"),
         ("- a\n", "a job is a YAML mapping"),
         (
             "data:\n  trian: a\n",

@@ -27,7 +27,7 @@ def evaluation(scores: dict[str, Any]) -> None:
         span, role = _percent(scores["span_accuracy"]), _percent(scores["role_accuracy"])
         _print(f"Span accuracy {span}, role accuracy {role}")
         if "head_c" not in scores:
-            _print("Head-C needs spaCy and its en_core_web_sm model.")
+            _print("For Head-C: pip install spacy && python -m spacy download en_core_web_sm")
     for key, title in (("by_role", "Arg-C by role"), ("by_type", "Arg-C by type")):
         if scores.get(key):
             rows = [

@@ -43,6 +43,7 @@ def map_table(
         batch_format="pyarrow",
         num_cpus=placement.cpus,
         num_gpus=int(placement.gpu),
+        runtime_env=placement.runtime_env,
         # A fixed pool that takes every core starves Ray Data's own tasks and hangs.
         compute=ray.data.ActorPoolStrategy(
             min_size=1, max_size=min(placement.capacity, len(blocks))

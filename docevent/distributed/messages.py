@@ -1,11 +1,13 @@
 """Messages from anywhere in the cluster to the driver, while it waits for the work."""
 
-import threading
 from collections.abc import Callable
-from concurrent.futures import Future, wait
 from typing import Any, TypeVar
 
+import ray
 from ray.util.queue import Queue
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+from docevent.errors import UserError
 
 Send = Callable[[Any], None]
 Result = TypeVar("Result")
@@ -13,26 +15,31 @@ Result = TypeVar("Result")
 _POLL_SECONDS = 0.5
 
 
+class _Host:
+    def run(self, work: Callable[[Send], Result], queue: Queue) -> Result:
+        return work(queue.put)
+
+
 def watch(work: Callable[[Send], Result], receive: Send) -> Result:
-    """Run `work(send)`. What it or its workers send reaches `receive` in this thread.
+    """Run `work(send)`. What it or its workers send reaches `receive` in this process.
 
-    The work runs in another thread, which also keeps Ctrl-C ours: in the main thread, Ray Train
-    and Ray Tune take the signal over, and Train then exits as if it had succeeded.
+    The work runs in an actor beside the driver, so that ending the actor ends all that it started.
+    That also keeps Ctrl-C ours: Ray Train would take the signal and exit as if it had succeeded.
     """
-    queue = Queue(actor_options={"num_cpus": 0})
-    future: Future[Result] = Future()
-
-    def run() -> None:
-        try:
-            future.set_result(work(queue.put))
-        except BaseException as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    finished = False
-    while not finished:
-        finished = bool(wait([future], _POLL_SECONDS).done)
-        for message in queue.get_nowait_batch(queue.size()):
-            receive(message)
-    queue.shutdown(force=True)
-    return future.result()
+    here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
+    light = {"num_cpus": 0, "scheduling_strategy": here}
+    host, queue = ray.remote(_Host).options(**light).remote(), Queue(actor_options=light)
+    try:
+        result, finished = host.run.remote(work, queue), False
+        while not finished:
+            finished = bool(ray.wait([result], timeout=_POLL_SECONDS)[0])
+            for message in queue.get_nowait_batch(queue.size()):
+                receive(message)
+        return ray.get(result)
+    except ray.exceptions.RayTaskError as error:
+        if isinstance(error.cause, UserError):
+            raise error.cause from None
+        raise
+    finally:
+        ray.kill(host)
+        ray.kill(queue.actor)

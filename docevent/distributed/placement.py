@@ -18,6 +18,11 @@ class Placement:
     gpu: bool
     capacity: int  # how many such workers the cluster holds
 
+    @property
+    def runtime_env(self) -> dict[str, dict[str, str]]:
+        """Ray leaves every GPU visible to a worker that asked for none."""
+        return {} if self.gpu else {"env_vars": {"CUDA_VISIBLE_DEVICES": ""}}
+
     def __str__(self) -> str:
         each = f"{self.cpus} core{'s' * (self.cpus > 1)}{' and a GPU' * self.gpu}"
         return (

@@ -5,7 +5,7 @@ import secrets
 import site
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from unittest.mock import patch
@@ -30,18 +30,19 @@ def connected() -> Iterator[None]:
     """Ray is up inside the block. What this call started is gone after it, after Ctrl-C too."""
     import ray
 
+    if ray.is_initialized():
+        yield
+        return
     with ExitStack() as stack:
-        if not ray.is_initialized():
-            stack.callback(ray.shutdown)
-            if has_cluster():
-                ray.init()
-            else:
-                stack.enter_context(_private_cluster())
+        start = ray.init if has_cluster() else stack.enter_context(_private_cluster())
+        stack.callback(ray.shutdown)
+        start()
         yield
 
 
 @contextmanager
-def _private_cluster() -> Iterator[None]:
+def _private_cluster() -> Iterator[Callable[[], None]]:
+    """Holds the settings that keep Ray quiet, and yields the function that starts it."""
     import ray
     from ray._private import ray_constants
 
@@ -49,6 +50,7 @@ def _private_cluster() -> Iterator[None]:
         "RAY_USAGE_STATS_ENABLED": "0",
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # despite the name: stay on loopback
         "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo",
+        "NCCL_SOCKET_IFNAME": "lo",
         "RAY_AUTH_TOKEN": os.environ.get("RAY_AUTH_TOKEN", _TOKEN),  # else Ray writes one in ~/.ray
     }
     with (
@@ -63,6 +65,9 @@ def _private_cluster() -> Iterator[None]:
         # Only its daemons get the scratch home: workers need the real one for the model cache.
         Path(scratch_home, "ray_bootstrap_config.yaml").write_text("{}")
         workers = {"env_vars": {"HOME": str(Path.home())}}
-        with patch.dict(os.environ, HOME=scratch_home, PYTHONUSERBASE=site.getuserbase()):
-            ray.init("local", include_dashboard=False, runtime_env=workers)
-        yield
+
+        def start() -> None:
+            with patch.dict(os.environ, HOME=scratch_home, PYTHONUSERBASE=site.getuserbase()):
+                ray.init("local", include_dashboard=False, runtime_env=workers)
+
+        yield start

@@ -59,6 +59,7 @@ def train(
         run_config=ray.train.RunConfig(
             name=name,
             storage_path=parent,
+            worker_runtime_env=placement.runtime_env,
             # The latest checkpoint is always kept too, to resume from.
             checkpoint_config=ray.train.CheckpointConfig(1, checkpoint_score_attribute="dev"),
         ),
@@ -69,6 +70,8 @@ def train(
         for failure in error.worker_failures.values():
             if isinstance(failure, UserError):
                 raise failure from None
+            if isinstance(failure, torch.OutOfMemoryError):
+                raise UserError("A GPU ran out of memory. Lower micro_batch_size.") from error
         raise
     best = loop.Step(**max((m for _, m in result.best_checkpoints), key=lambda m: m["dev"]))
     return f"{checkpoints}/epoch-{best.epoch}/{loop.MODEL}", best

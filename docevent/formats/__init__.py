@@ -38,6 +38,8 @@ def read(location: Location, format: str = "records") -> list[Document]:
 
 def write(documents: Iterable[Document], location: Location) -> None:
     """Write records: as Parquet if the name ends in `.parquet`, else as JSON Lines."""
+    if str(location).lower().endswith((".csv", ".tsv", ".xlsx", ".gz", ".zip")):
+        raise UserError(f"Cannot write {location} in that format; name a .jsonl or .parquet file.")
     writer = parquet.write if _is_parquet(location) else jsonl.write
     writer(documents, location)
 

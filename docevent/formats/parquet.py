@@ -85,7 +85,7 @@ def _rows(table: pa.Table, source: str) -> Iterator[Row]:
 
 
 def _decoded(value: Any) -> Any:
-    """Parse `meta`, and drop the nulls by which Arrow marks a list or `meta` as absent."""
+    """A document, an event or a list of them, with `meta` parsed."""
     if isinstance(value, list):
         return [_decoded(item) for item in value]
     if not isinstance(value, dict):
@@ -93,8 +93,6 @@ def _decoded(value: Any) -> Any:
     record = dict(value)
     if isinstance(record.get("meta"), str):
         record["meta"] = json.loads(record["meta"])
-    if record.get("mentions", ()) is None:
-        del record["mentions"]
-    for name in record.keys() & {"events", "arguments"}:
-        record[name] = _decoded(record[name])
+    if "events" in record:
+        record["events"] = _decoded(record["events"])
     return record

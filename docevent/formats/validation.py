@@ -1,13 +1,13 @@
 """From what a file holds to a `Document` that the rest of the package can trust."""
 
-from collections.abc import Iterator
+import difflib
 from dataclasses import fields
 from typing import Any
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from docevent.errors import UserError, explain
-from docevent.records import Argument, Document, Event, Span
+from docevent.records import Document, Event, faults
 
 Row = tuple[str, Any]  # a place to name in errors, and the record found there
 
@@ -33,7 +33,7 @@ def document_from(record: Any, place: str) -> Document:
         fault = error.errors()[0]
         key = ".".join(map(str, fault["loc"][1:]))
         raise UserError(f"{place}: {key}: {explain(fault)}.") from None
-    for problem in _faults(document):
+    for problem in faults(document):
         raise UserError(f"{place}: {problem}.")
     return document
 
@@ -50,6 +50,17 @@ def _with_meta(record: Any, kind: type, place: str) -> Any:
             known[name] = value
         else:
             others[key] = value
+    # Left in `meta`, misspelt labels would silently go unused.
+    missing = names & {"events", "trigger", "arguments"} - known.keys()
+    for key, value in others.items():
+        if isinstance(value, dict | list) and (
+            near := difflib.get_close_matches(key, missing, 1, 0.85)
+        ):
+            raise UserError(
+                f"{place}: did you mean {near[0]!r} by {key!r}? If not, put it in meta."
+            )
+    if isinstance(known.get("arguments"), list):
+        known["arguments"] = [_without_nulls(argument) for argument in known["arguments"]]
     meta = known.get("meta") or {}
     if not isinstance(meta, dict):
         return known
@@ -58,33 +69,7 @@ def _with_meta(record: Any, kind: type, place: str) -> Any:
     return {**known, "meta": {**meta, **others}}
 
 
-def _faults(document: Document) -> Iterator[str]:
-    for event in document.events or ():
-        if not event.type.strip():
-            yield "an event has an empty type"
-        if event.trigger:
-            yield from _span_faults(event.trigger, document.text)
-        for argument in event.arguments or ():
-            yield from _argument_faults(argument, document.text)
-
-
-def _argument_faults(argument: Argument, text: str) -> Iterator[str]:
-    if not argument.role.strip():
-        yield f"the argument {argument.text!r} has an empty role"
-    if (argument.start is None) != (argument.end is None):
-        yield f"the argument {argument.text!r} needs both start and end, or neither"
-    for span in filter(None, (argument.span, *argument.mentions)):
-        yield from _span_faults(span, text)
-
-
-def _span_faults(span: Span, text: str) -> Iterator[str]:
-    if not 0 <= span.start < span.end <= len(text):
-        yield (
-            f"{span.text!r} has offsets {span.start} to {span.end}, which mark nothing "
-            f"in a text of {len(text)} characters"
-        )
-    elif (found := text[span.start : span.end]) != span.text:
-        yield (
-            f"the text from {span.start} to {span.end} is {found!r}, not {span.text!r} "
-            "(offsets count Unicode code points, and the end is exclusive)"
-        )
+def _without_nulls(record: Any) -> Any:
+    if not isinstance(record, dict):
+        return record
+    return {key: value for key, value in record.items() if value is not None}

@@ -1,9 +1,12 @@
 """The model folder: self-contained, movable and free of pickles."""
 
+import tempfile
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import islice
 from pathlib import Path
+
+from safetensors import SafetensorError
 
 from docevent import storage
 from docevent.errors import UserError
@@ -11,7 +14,7 @@ from docevent.models.arguments.demonstrations import uses_retriever
 from docevent.models.arguments.extractor import Extractor
 from docevent.models.embedding import Embedder
 from docevent.ontology import EventType, Ontology
-from docevent.records import Document
+from docevent.records import Document, faults
 from docevent.settings import ExtractorSettings, Job
 from docevent.storage import Location
 
@@ -28,7 +31,9 @@ class Model:
 
     def predict(self, documents: Iterable[Document | str]) -> list[Document]:
         """One document out for each one in. A string is the text of a document."""
-        return list(self.stream([documents] if isinstance(documents, str) else documents))
+        return list(
+            self.stream([documents] if isinstance(documents, Document | str) else documents)
+        )
 
     def stream(self, documents: Iterable[Document | str]) -> Iterator[Document]:
         """As `predict`, reading and yielding a few hundred documents at a time."""
@@ -37,7 +42,11 @@ class Model:
             for number, document in enumerate(documents)
         )
         while batch := list(islice(remaining, _DOCUMENTS_AT_ONCE)):
-            yield from self.extractor.predict(batch)
+            errors = [next(faults(document), None) for document in batch]
+            sound = [document for document, error in zip(batch, errors, strict=True) if not error]
+            results = iter(self.extractor.predict(sound))
+            for document, error in zip(batch, errors, strict=True):
+                yield replace(document, events=None, error=error) if error else next(results)
 
 
 def load(location: Location) -> Model:
@@ -46,7 +55,10 @@ def load(location: Location) -> Model:
     ontology = {name: EventType(**fields) for name, fields in manifest["ontology"].items()}
     settings = ExtractorSettings(**manifest["job"]["extractor"])
     with storage.reading_folder(location) as folder:
-        return Model(ontology, Extractor.load(folder / "extractor", ontology, settings))
+        try:
+            return Model(ontology, Extractor.load(folder / "extractor", ontology, settings))
+        except SafetensorError as error:
+            raise UserError(f"{location} has a damaged file; copy it again ({error}).") from None
 
 
 def read_manifest(location: Location) -> dict:
@@ -68,8 +80,10 @@ def export(weights: Location, job: Job, ontology: Ontology, location: Location) 
     storage.remove_folder(location)
     storage.copy_folder(weights, f"{location}/extractor")
     if uses_retriever(job.extractor):
-        with storage.writing_folder(f"{location}/extractor/retriever") as folder:
-            Embedder(job.extractor.retriever, "cpu").save(folder)
+        # safetensors writes files that only their owner can read; a copy follows the umask.
+        with tempfile.TemporaryDirectory() as folder:
+            Embedder(job.extractor.retriever, "cpu").save(Path(folder))
+            storage.copy_folder(folder, f"{location}/extractor/retriever")
     storage.write_text(f"{location}/README.md", _card(job, ontology))
     manifest = {
         "format_version": FORMAT_VERSION,

@@ -16,6 +16,8 @@ from docevent.workflows.splits import Splits
 # These may change between attempts: they say where and how a run happens, not what it computes.
 _FREE = ("output", "resources.", "extractor.micro_batch_size", "data.")
 _OWN = ("model", "metrics.json", "predictions.jsonl", "tune.json", "training", "trials", "vectors")
+_RESULTS = (".safetensors", "best.json", "metrics.json")
+_COMMAND = "the command"
 
 
 def claim(job: Job, splits: Iterable[Splits], tuning: bool) -> str:
@@ -23,22 +25,22 @@ def claim(job: Job, splits: Iterable[Splits], tuning: bool) -> str:
     output = lasting(job.output)
     free = _FREE if tuning else (*_FREE, "tune.")
     identity: dict[str, Any] = {
-        "the command": "tune" if tuning else "train",
+        _COMMAND: "tune" if tuning else "train",
         **{key: value for key, value in values(job).items() if not key.startswith(free)},
         "the data": sorted({each.digest() for each in splits}),
     }
     identity = json.loads(json.dumps(identity))
     record = f"{output}/run.json"
-    earlier = storage.read_json(record) if storage.exists(record) else None
-    if earlier is None:
+    if not storage.exists(record):
         if found := [name for name in _OWN if storage.exists(f"{output}/{name}")]:
             raise UserError(f"{job.output} already has a {found[0]!r}. Add output=NEW_FOLDER.")
-    elif earlier != identity:
+    elif not isinstance(earlier := storage.read_json(record), dict) or _COMMAND not in earlier:
+        raise UserError(f"{job.output} has another program's run.json. Add output=NEW_FOLDER.")
+    elif changed := [key for key in identity if earlier.get(key) != identity[key]]:
         # An attempt that ended before its first checkpoint has nothing to lose.
-        if any(file.endswith(".safetensors") for file in storage.files(output)):
-            changed = ", ".join([key for key in identity if earlier.get(key) != identity[key]][:3])
+        if any(file.endswith(_RESULTS) for file in storage.files(output)):
             raise UserError(
-                f"{job.output} holds a run that differs in {changed}. "
+                f"{job.output} holds a run that differs in {', '.join(changed[:3])}. "
                 "Add output=NEW_FOLDER, or delete that one."
             )
         for name in ("training", "trials", "logs/curves"):

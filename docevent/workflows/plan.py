@@ -4,6 +4,8 @@ from dataclasses import asdict
 
 import yaml
 
+from docevent import formats
+from docevent.formats import ontology_file
 from docevent.job import trials
 from docevent.settings import Job
 from docevent.workflows.splits import downloads, load_splits
@@ -14,6 +16,10 @@ def plan(job: Job, tuning: bool) -> str:
     steps = []
     for data in dict.fromkeys(variant.data for variant in variants):
         if names := downloads(data):
+            for path in filter(None, (data.train, data.dev, data.test)):
+                formats.read(path, data.format)
+            if data.ontology:
+                ontology_file.read(data.ontology)
             steps.append(f"Download {' and '.join(names)}, unless that is done.")
             continue
         splits = load_splits(data)

@@ -44,6 +44,7 @@ def load_splits(data: DataSettings) -> Splits:
     check_spelling({sources[split][0]: each for split, each in documents.items()})
     ontology = ontology_file.read(data.ontology) if data.ontology else infer_ontology(train)
     check_labels(train, ontology, sources["train"][0])
+    texts = {document.text for document in train}
     for split in ("dev", "test"):
         events = [event for document in documents.get(split, ()) for event in document.events or ()]
         if unknown := sum(event.type not in ontology for event in events):
@@ -51,6 +52,8 @@ def load_splits(data: DataSettings) -> Splits:
                 f"{unknown:,} {split} events have a type that the ontology lacks; "
                 "their arguments count as missed."
             )
+        if seen := sum(document.text in texts for document in documents.get(split, ())):
+            notes.append(f"{seen:,} {split} texts are also in train, which flatters their scores.")
     if not (dev := documents.get("dev")):
         train, dev = _hold_out(train, sources["train"][0])
         notes.append(

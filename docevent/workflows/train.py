@@ -15,7 +15,7 @@ def train(job: Job) -> dict[str, Any]:
     """Returns the `dev` and `test` scores. The same job resumes, or finds its finished run."""
     splits = load_splits(job.data)
     output = claim(job, [splits], tuning=False)
-    if storage.exists(f"{output}/metrics.json") and storage.exists(f"{output}/model"):
+    if all(storage.exists(f"{output}/{name}") for name in ("metrics.json", "model/manifest.json")):
         return storage.read_json(f"{output}/metrics.json")
     job = for_workers(job)
     with running(output) as run:

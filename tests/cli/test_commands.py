@@ -32,6 +32,7 @@ def test_help_mistakes_and_plans_import_neither_torch_nor_ray(arguments):
         (["train", "quikstart"], "Did you mean 'quickstart'?"),
         (["train", "quickstart", "data.train=missing.jsonl"], "missing.jsonl does not exist"),
         (["convert", "a.jsonl", "b.jsonl", "--format", "ram"], "Did you mean 'rams'?"),
+        (["train", "rams", "--dry-run", "data.test=a.jsonl"], "a.jsonl does not exist"),
         (["convert", "a.jsonl", "a.jsonl"], "is the input"),
         (["evaluate", ".", "."], "is a folder"),
         (["predict", ".", "a.jsonl", "b.jsonl"], "is not a model folder"),

@@ -1,9 +1,12 @@
 import os
+import time
 from functools import partial
 
+import psutil
 import pyarrow as pa
 import pytest
 
+from docevent import UserError
 from docevent.distributed import data, session, train
 from docevent.distributed.messages import watch
 from docevent.distributed.placement import place
@@ -34,6 +37,29 @@ def test_two_workers_give_the_losses_and_dev_score_of_one(prepare, sample, tmp_p
     )
     assert [step.loss for step in steps if step.dev is None] == pytest.approx(losses, rel=1e-4)
     assert steps[-1].dev == learner.score_dev(lambda function, items: function(items))
+
+
+def test_an_interrupt_ends_the_work_although_ray_stays_up():
+    def work(send):
+        send(os.getpid())
+        time.sleep(600)
+
+    def interrupt(pid):
+        started.append(psutil.Process(pid))
+        raise KeyboardInterrupt
+
+    started = []
+    with pytest.raises(KeyboardInterrupt):
+        watch(work, interrupt)
+    assert psutil.wait_procs(started, timeout=20)[1] == []
+
+
+def test_a_users_mistake_in_the_work_reaches_the_driver_as_it_was():
+    def work(send):
+        raise UserError("One sentence.")
+
+    with pytest.raises(UserError, match=r"^One sentence\.$"):
+        watch(work, print)
 
 
 def test_an_actor_pool_keeps_the_order_and_builds_its_model_once():

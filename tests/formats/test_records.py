@@ -84,6 +84,11 @@ def test_parquet_needs_only_id_and_text(tmp_path):
     assert docevent.read(tmp_path / "a.parquet") == [Document("1", "t", meta={"desk": "world"})]
 
 
+def test_a_name_that_promises_another_format_is_not_written(tmp_path):
+    with pytest.raises(UserError, match=r"\.jsonl or \.parquet"):
+        docevent.write([], tmp_path / "out.csv")
+
+
 def with_argument(**argument):
     event = {"type": "T", "arguments": [{"role": "r", "text": "ab", **argument}]}
     return json.dumps({"id": "b", "text": "abc", "events": [event]}).encode()
@@ -100,6 +105,7 @@ def with_argument(**argument):
         (b'{"id": "a", "text": ""}', "the id 'a' is taken by .* line 1"),
         (b'{"id": "b", "text": "", "events": "Flood"}', "events: this should be a list"),
         (b'{"id": "b", "text": "", "n": 1, "meta": {"n": 2}}', "both beside and inside meta"),
+        (b'{"id": "b", "text": "", "events": [{"type": "T", "triger": {}}]}', "mean 'trigger'"),
         (b'{"doc_key": "b", "evt_triggers": []}', "looks like RAMS"),
         (with_argument(start=0, end=1), "from 0 to 1 is 'a', not 'ab'"),
         (with_argument(start=-3, end=2), "mark nothing"),

@@ -14,6 +14,24 @@ TEXTS = [
 ]
 
 
+@torch.no_grad()
+def test_bf16_gives_nearly_the_states_of_fp32(tiny_t5):
+    t5 = load_t5(tiny_t5, dropout=0.0)
+    memory, mask = (
+        torch.linspace(-1, 1, 192).view(2, 3, 32),
+        torch.tensor([[1, 1, 1], [1, 1, 0]]).bool(),
+    )
+
+    def two_steps():
+        decoder = T5Decoder(t5, memory, mask, 2)
+        decoder.step(decoder.start_tokens)
+        return decoder.step(torch.tensor([5, 6])).float()
+
+    with torch.autocast("cpu", torch.bfloat16):
+        halved = two_steps()
+    torch.testing.assert_close(halved, two_steps(), atol=0.02, rtol=0)
+
+
 @pytest.mark.parametrize("name", ["google-t5/t5-small", "google/flan-t5-small"])
 @torch.no_grad()
 def test_greedy_search_gives_transformers_tokens_and_probabilities(name):

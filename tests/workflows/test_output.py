@@ -48,6 +48,21 @@ def test_files_that_docevent_did_not_write_are_not_overwritten(tmp_path):
         claim_with(tmp_path)
 
 
+@pytest.mark.parametrize("content", ['{"mine": 1}', ""])
+def test_another_programs_run_file_is_left_alone(tmp_path, content):
+    (tmp_path / "run.json").write_text(content)
+    with pytest.raises(UserError, match=r"run\.json"):
+        claim_with(tmp_path)
+    assert (tmp_path / "run.json").read_text() == content
+
+
+def test_scores_whose_weights_were_deleted_do_not_pass_to_another_job(tmp_path):
+    claim_with(tmp_path)
+    (tmp_path / "metrics.json").write_text("{}")
+    with pytest.raises(UserError, match="differs in seed"):
+        claim_with(tmp_path, "seed=1")
+
+
 def test_a_submitted_job_may_not_write_where_ray_will_delete(tmp_path, monkeypatch):
     (folder := tmp_path / "runtime_resources" / "working_dir_files").mkdir(parents=True)
     monkeypatch.chdir(folder)

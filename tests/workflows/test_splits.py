@@ -46,6 +46,12 @@ def test_two_spellings_of_a_label_are_refused(tmp_path, type, role):
         load_splits(DataSettings(corpus="sample", dev=str(tmp_path / "d.jsonl")))
 
 
+def test_test_texts_that_are_in_train_are_counted(sample, tmp_path):
+    docevent.write(sample["test"] + sample["train"][:2], tmp_path / "test.jsonl")
+    splits = load_splits(DataSettings(corpus="sample", test=str(tmp_path / "test.jsonl")))
+    assert splits.notes == ["2 test texts are also in train, which flatters their scores."]
+
+
 def test_a_split_with_no_labels_is_refused(tmp_path):
     docevent.write([Document("a", "Text.")], tmp_path / "test.jsonl")
     with pytest.raises(UserError, match=r"test\.jsonl has no event with arguments"):

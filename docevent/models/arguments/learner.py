@@ -47,7 +47,7 @@ class ExtractorLearner:
 
     def _refresh_bank(self, share: Share) -> None:
         network = self.network
-        if self._settings.cache:
+        if self._settings.cache and network.demonstrations:
             network.bank = {}
             encodings = share(
                 lambda indices: [

@@ -55,7 +55,7 @@ class TrainingSet:
             prompter.schema(name, list(event_type.roles))  # refuses one that is too long
         lessons = [(n, p) for n, document in enumerate(train) for p in _lessons(prompter, document)]
         prompts = [prompt for _, prompt in lessons]
-        notes = list(_reach(prompter, train, prompts))
+        notes = list(_reach(prompter, prompts))
         own = [(n, demonstrations.demonstration(prompter, prompt)) for n, prompt in lessons]
         queries = [Query(demonstration.text, train[n]) for n, demonstration in own]
 
@@ -118,20 +118,25 @@ def _index(
     )
 
 
-def _reach(prompter: Prompter, train: Sequence[Document], prompts: list[Prompt]) -> Iterator[str]:
+def _reach(prompter: Prompter, prompts: list[Prompt]) -> Iterator[str]:
     """Say how much of the gold cannot be taught, and refuse data of which nothing can."""
-    gold = [a for d in train for event in merged_events(d) for a in set(event.arguments or ())]
-    taught = len({(id(p.event), argument) for p in prompts for argument in prompter.taught(p)})
-    unlocated = sum(argument.span is None for argument in gold)
+    gold, unlocated, taught = set(), set(), set()
+    for prompt in prompts:
+        event = id(prompt.event)  # an event with no trigger has several prompts
+        pairs = {(event, a.role, a.text) for a in prompt.event.arguments or ()}
+        gold |= pairs
+        unlocated |= {pair for pair in pairs if pair[1] not in prompt.roles}
+        taught |= {(event, a.role, a.text) for a in prompter.taught(prompt)}
     if not taught:
         raise UserError(
             "The training data has no argument to learn from: "
             "it needs events with arguments that have `start` and `end`."
         )
+    share = f"of {len(gold):,} training arguments"
     if unlocated:
-        yield f"{unlocated:,} of {len(gold):,} training arguments have no offsets and are left out."
-    if rest := len(gold) - taught - unlocated:
+        yield f"{len(unlocated):,} {share} are left out: their role has a filler with no offsets."
+    if beyond := gold - taught - unlocated:
         yield (
-            f"{rest:,} of {len(gold):,} training arguments are out of reach "
+            f"{len(beyond):,} {share} are out of reach "
             "(extractor.input_length and extractor.target_length set the reach)."
         )

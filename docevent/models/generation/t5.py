@@ -10,6 +10,8 @@ class T5Decoder:
     """Holds the state of a batch of sequences. Shapes: batch b, heads h, model d, head size e."""
 
     def __init__(self, t5: Any, memory: Tensor, mask: Tensor, max_length: int) -> None:
+        if torch.is_autocast_enabled(memory.device.type):  # cast once, not in every step
+            memory = memory.to(torch.get_autocast_dtype(memory.device.type))
         self._t5 = t5
         self._blocks = t5.decoder.block
         self._memory = memory  # [b, positions, d]

@@ -116,6 +116,7 @@ def test_every_setting_and_control_predicts_the_same_from_a_moved_folder(trained
     )
     suffixes = {path.suffix for path in moved.rglob("*") if path.is_file()}
     assert suffixes == {".json", ".safetensors", ".md"}
+    assert len({path.stat().st_mode for path in moved.rglob("*") if path.is_file()}) == 1
     warned = "holds training text" in (moved / "README.md").read_text()
     assert warned == (kind not in ("none", "random-words"))
 
@@ -134,6 +135,17 @@ def test_a_document_that_cannot_be_filled_says_why_and_harms_no_other(trained):
     assert partly.events[0].arguments is None
     assert partly.events[1] == extractor.predict(stories[:1])[0].events[0]
     assert (nothing.events[0].arguments, nothing.error, calm.events) == ((), None, ())
+
+
+def test_a_faulty_document_from_python_comes_back_with_its_error(trained):
+    stories, with_settings = trained
+    learner, _, data = with_settings(demonstrations="none")
+    model = folder.Model(data.ontology, learner.extractor)
+    cut, broken = replace(stories[0], text="Cut."), replace(stories[0], text="\ud83d")
+    first, second, third = model.predict([cut, stories[1], broken])
+    assert ("mark nothing" in first.error, first.events) == (True, None)
+    assert "half of a character" in third.error
+    assert [second] == model.predict(stories[1])
 
 
 def test_added_tokens_start_from_their_names_and_flan_keeps_its_own_output_matrix(tmp_path):

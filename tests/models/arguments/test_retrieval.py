@@ -99,7 +99,7 @@ def test_a_role_whose_filler_has_no_offsets_is_not_taught_as_empty(prepare):
     _, data = prepare([document, replace(document, id="e", events=(coded,))], demonstrations="none")
     time = data.vocabulary.role_ids["time"]
     assert [time in example.ids for example in data.examples] == [True, False]
-    assert data.notes == ["1 of 4 training arguments have no offsets and are left out."]
+    assert data.notes[0].startswith("1 of 4 training arguments are left out")
     with pytest.raises(UserError, match="no argument to learn from"):
         prepare([replace(document, events=(replace(coded, arguments=coded.arguments[1:]),))])
 
