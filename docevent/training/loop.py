@@ -24,6 +24,10 @@ _STATE = "optimizer.pt"
 _MAX_GRADIENT_NORM = 1.0
 
 
+class Diverged(UserError):
+    """The loss is no longer a number. Resuming would only reach the same step again."""
+
+
 class Learner(Protocol):
     @property
     def network(self) -> nn.Module:
@@ -83,7 +87,7 @@ def fit(
             torch.manual_seed(random.Random(f"{seed}/{number}/{workers.rank()}").getrandbits(63))
             loss = _backward(network, learner.examples, batch, settings.micro_batch_size)
             if not math.isfinite(loss):
-                raise UserError(f"The loss is {loss} at step {number}. Lower the learning rate.")
+                raise Diverged(f"The loss is {loss} at step {number}. Lower the learning rate.")
             rate = learning_rate(number, total, settings)
             _update(network, optimizer, rate)
             on_step(Step(number, total, epoch, loss, rate))

@@ -22,7 +22,7 @@ from docevent.models.arguments.learner import ExtractorLearner
 from docevent.models.arguments.training_set import TrainingSet
 from docevent.models.embedding import Embedder
 from docevent.settings import Job
-from docevent.training.loop import Step
+from docevent.training.loop import Diverged, Step
 from docevent.workflows.logs import logging_to
 from docevent.workflows.predict import predicted
 from docevent.workflows.progress import Progress
@@ -112,7 +112,13 @@ def fit(job: Job, examples: TrainingSet, placement: Placement, location: str, se
     if not (best := best_step(location)):
         learner = partial(ExtractorLearner, examples, job.extractor)
         checkpoints = f"{location}/checkpoints"
-        weights, best = ddp.train(learner, job.extractor, job.seed, placement, checkpoints, send)
+        try:
+            weights, best = ddp.train(
+                learner, job.extractor, job.seed, placement, checkpoints, send
+            )
+        except Diverged:
+            storage.remove_folder(location)
+            raise
         storage.copy_folder(weights, f"{location}/weights")
         storage.write_json(f"{location}/best.json", asdict(best))
         storage.remove_folder(checkpoints)

@@ -1,5 +1,6 @@
 """`docevent train`: train, pick the checkpoint on dev, and score test."""
 
+from functools import partial
 from typing import Any
 
 from docevent import storage
@@ -22,10 +23,8 @@ def train(job: Job) -> dict[str, Any]:
         placement = place(job.resources)
         examples = run.training_set(job, splits)
         run.progress.note(f"Training on {len(examples.examples):,} examples, by {placement}")
-        best = watch(
-            lambda send: fit(job, examples, placement, f"{output}/training", send),
-            lambda step: run.progress.step("", step),
-        )
+        work = partial(fit, job, examples, placement, f"{output}/training")
+        best = watch(work, partial(run.progress.step, ""))
         run.progress.finish("")
         run.progress.note(f"Epoch {best.epoch} was the best on dev")
         scores = run.finish(job, splits, f"{output}/training/weights", output)

@@ -6,10 +6,12 @@ import socket
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from statistics import fmean
 from types import SimpleNamespace
 
+import psutil
 import pytest
 
 import docevent
@@ -73,9 +75,9 @@ def submit(tmp_path_factory):
                 assert any("--block" in line for line in head.stdout)
                 yield submit
             finally:
-                head.terminate()
-        for process in survivors(home):
-            process.kill()
+                for process in survivors(home, patience=0):
+                    with suppress(psutil.NoSuchProcess):
+                        process.kill()
 
 
 @pytest.fixture(scope="module")
@@ -84,7 +86,7 @@ def tuned(submit, small_job, tmp_path_factory):
     output = tmp_path_factory.mktemp("tune")
     grid = ["tune.grid.seed=[1,2]", "tune.grid.extractor.learning_rate=[1e-4,1e-2,1e30]"]
     result = submit("tune", small_job, *grid, "resources.cpus=1", f"output={output}")
-    assert (output / "tune.json").exists(), result.stdout
+    assert (output / "tune.json").exists(), result.stdout[-3000:]
     return SimpleNamespace(
         output=output, printed=result.stdout, **json.loads((output / "tune.json").read_text())
     )
