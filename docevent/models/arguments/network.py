@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from transformers import T5ForConditionalGeneration
 
-from docevent.models.arguments.sampling import mean_pool, pseudo_demonstrations
+from docevent.models.arguments.sampling import pseudo_demonstrations
 from docevent.models.devices import map_by_length, mixed_precision, pad, pad_ids
 from docevent.models.pretrained import load_pretrained
 from docevent.settings import ExtractorSettings
@@ -59,7 +59,7 @@ class RetrievalT5(nn.Module):
 
     def memory(self, examples: Sequence[Example]) -> tuple[Tensor, Tensor]:
         """`[h_d; h_e; h_x]`, or `[v; h_e; h_x]` in Setting 3, with its mask."""
-        states, mask = self._encode([example.ids for example in examples])
+        states, mask = pad(self._encode([example.ids for example in examples]))
         wanted = [index for example in examples for index in example.neighbours]
         if not wanted:
             return states, mask
@@ -90,18 +90,18 @@ class RetrievalT5(nn.Module):
         return [self.bank[index] for index in indices]
 
     def _exact(self, indices: Sequence[int]) -> list[Tensor]:
+        return self._encode([self.demonstrations[index] for index in indices], self.pooled)
+
+    def _encode(self, sequences: Sequence[Sequence[int]], pooled: bool = False) -> list[Tensor]:
+        """Each sequence's token states, without padding, or their mean: [tokens or 1, d]."""
+
         def encode(batch: list[Sequence[int]]) -> list[Tensor]:
-            states, mask = self._encode(batch)
-            if self.pooled:
-                return list(mean_pool(states, mask)[:, None])
-            return [row[: len(ids)] for row, ids in zip(states, batch, strict=True)]
+            ids, mask = pad_ids(batch, self.t5.device)
+            states = self.t5.encoder(input_ids=ids, attention_mask=mask).last_hidden_state
+            rows = [row[: len(sequence)] for row, sequence in zip(states, batch, strict=True)]
+            return [row.mean(0, keepdim=True) for row in rows] if pooled else rows
 
-        demonstrations = [self.demonstrations[index] for index in indices]
-        return map_by_length(encode, demonstrations, len, self._encoder_tokens)
-
-    def _encode(self, batch: Sequence[Sequence[int]]) -> tuple[Tensor, Tensor]:
-        ids, mask = pad_ids(batch, self.t5.device)
-        return self.t5.encoder(input_ids=ids, attention_mask=mask).last_hidden_state, mask
+        return map_by_length(encode, sequences, len, self._encoder_tokens)
 
     @property
     def _encoder_tokens(self) -> int:
