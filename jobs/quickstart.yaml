@@ -4,7 +4,7 @@ data:
 extractor:
   model: google/flan-t5-small
   k: 5
-  epochs: 5
+  epochs: 3
   batch_size: 8
   learning_rate: 1.0e-3
   dropout: 0.0
