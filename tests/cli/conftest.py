@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 import yaml
 
@@ -6,12 +8,18 @@ import docevent
 
 @pytest.fixture(scope="session")
 def small_job(tmp_path_factory, sample, tiny_t5, embedder):
-    """A job file for the tiny T5 on a few stories. Asking for `embedder` downloads S-BERT."""
+    """A job file in which the tiny T5 learns a few stories by heart, so that its scores are not 0.
+
+    Asking for `embedder` downloads S-BERT.
+    """
     folder = tmp_path_factory.mktemp("job")
+    stories = [document for document in sample["train"] if document.events][:8]
+    copies = [replace(story, id=f"{story.id}-{copy}") for story in stories for copy in range(25)]
     data = {}
-    for split, part in {"train": slice(24), "dev": slice(6), "test": slice(6, 12)}.items():
+    for split, documents in {"train": copies, "dev": stories[:5], "test": stories[5:]}.items():
         data[split] = str(folder / f"{split}.jsonl")
-        docevent.write(sample["train"][part], data[split])
-    extractor = {"model": tiny_t5, "k": 2, "epochs": 2, "learning_rate": 1e-2, "target_length": 32}
+        docevent.write(documents, data[split])
+    training = {"epochs": 2, "batch_size": 5, "learning_rate": 1e-2, "dropout": 0.0}
+    extractor = {"model": tiny_t5, "k": 2, "target_length": 48, **training}
     (folder / "job.yaml").write_text(yaml.safe_dump({"data": data, "extractor": extractor}))
     return folder / "job.yaml"

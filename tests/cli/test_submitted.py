@@ -97,7 +97,7 @@ def test_each_seeds_best_trial_on_dev_is_scored_on_test_and_averaged(tuned):
     assert [trial["values"]["seed"] for trial in chosen] == [1, 2]
     for trial in chosen:
         rivals = [t["dev"] for t in tuned.trials if t["values"]["seed"] == trial["values"]["seed"]]
-        assert trial["dev"] == max(dev for dev in rivals if dev is not None)
+        assert trial["dev"] == max(dev for dev in rivals if dev is not None) > rivals[0]
     assert [trial["test"] is not None for trial in tuned.trials] == [
         t["chosen"] for t in tuned.trials
     ]

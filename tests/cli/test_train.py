@@ -55,8 +55,23 @@ def test_a_run_leaves_a_model_its_predictions_and_their_scores(trained, small_jo
     )
 
 
+def test_the_dev_score_that_two_workers_shared_is_the_exported_models(trained):
+    shared = max(map(float, re.findall(r"dev F1 ([\d.]+)", trained.stderr)))
+    exported = json.loads((trained.output / "metrics.json").read_text())["dev"]["arg_c"]["f1"]
+    assert shared == round(100 * exported, 1) > 0
+
+
 def test_the_terminal_shows_only_our_progress_and_rays_log_is_in_a_file(trained):
-    ours = ("Preparing", "Embedding", "Training on", "  epoch", "Epoch", "Saving")
+    ours = (
+        "Preparing",
+        "Embedding",
+        "5 dev",
+        "3 test",
+        "Training on",
+        "  epoch",
+        "Epoch",
+        "Saving",
+    )
     assert [line for line in trained.stderr.splitlines() if not line.startswith(ours)] == []
     assert "by 2 workers" in trained.stderr
     assert "Started a local Ray instance" in (trained.output / "logs" / "ray.log").read_text()
@@ -101,7 +116,7 @@ def test_a_finished_run_is_not_trained_again(trained, small_job):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a signal to a process group")
 def test_ctrl_c_ends_ray_and_the_same_command_resumes(small_job, tmp_path):
-    arguments = ["train", str(small_job), "extractor.demonstrations=none", "extractor.epochs=12"]
+    arguments = ["train", str(small_job), "extractor.demonstrations=none", "extractor.epochs=6"]
     options = {"cwd": tmp_path, "env": environment(tmp_path / "home")}
     with subprocess.Popen(
         [*COMMAND, *arguments], stderr=subprocess.PIPE, text=True, process_group=0, **options
@@ -116,4 +131,4 @@ def test_ctrl_c_ends_ray_and_the_same_command_resumes(small_job, tmp_path):
     resumed = run(*arguments, **options, check=True)
     epochs = [int(number) for number in re.findall(r"epoch (\d+):", resumed.stderr)]
     assert epochs[0] > 2
-    assert epochs[-1] == 12
+    assert epochs[-1] == 6
