@@ -95,7 +95,8 @@ def _parse(override: str) -> Iterator[tuple[str, Any]]:
     key, equals, text = override.partition("=")
     if not equals:
         raise UserError(f"{override!r} should read key=value, as in extractor.epochs=3.")
-    if text and dict(options()).get(key) and dict(options())[key].type in (str, str | None):
+    text_options = {name for name, field in options() if field.type in (str, str | None)}
+    if text and key in text_options:
         return iter([(key, None if text == "null" else text)])  # a path is not YAML
     try:
         return _flatten({key: yaml.safe_load(text)}, override)
