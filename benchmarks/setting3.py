@@ -20,8 +20,8 @@ from docevent.models.arguments.extractor import Extractor, prompts_of
 from docevent.models.arguments.learner import ExtractorLearner
 from docevent.models.arguments.network import Example
 from docevent.models.arguments.training_set import TrainingSet
-from docevent.models.folder import Model
 from docevent.models.generation.greedy import Generated
+from docevent.models.model import Model
 from docevent.training import loop
 
 PAPER = {"k": 20, "demonstration_length": 150, "input_length": 512, "target_length": 64}

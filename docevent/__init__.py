@@ -14,7 +14,7 @@ from docevent.records import Argument, Document, Event, Span
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from docevent.models.folder import Model
+    from docevent.models.model import Model
     from docevent.storage import Location
 
 __all__ = [
@@ -23,6 +23,7 @@ __all__ = [
     "Event",
     "Span",
     "UserError",
+    "augment",
     "evaluate",
     "load",
     "read",
@@ -33,7 +34,7 @@ __all__ = [
 
 
 def read(location: Location, format: str = "records") -> list[Document]:
-    """The documents of a file: `records` (JSON Lines or Parquet), `rams` or `wikievents`."""
+    """A file's documents: `records` (JSON Lines or Parquet), `rams`, `wikievents` or `docee`."""
     from docevent import formats
 
     return formats.read(location, format)
@@ -66,7 +67,15 @@ def tune(job: Location, *overrides: str) -> dict[str, Any]:
     from docevent.job import load_job
     from docevent.workflows.tune import tune
 
-    return tune(load_job(job, overrides, tuning=True))
+    return tune(load_job(job, overrides, "tune"))
+
+
+def augment(job: Location, *overrides: str) -> list[Document]:
+    """Summarize a job's training documents. Returns what `summaries.jsonl` holds."""
+    from docevent.job import load_job
+    from docevent.workflows.augment import augment
+
+    return augment(load_job(job, overrides, "augment"))
 
 
 def evaluate(

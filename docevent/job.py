@@ -2,18 +2,19 @@
 
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import Field, fields, is_dataclass
-from functools import reduce
+from dataclasses import Field, asdict, fields, is_dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args
 
 import yaml
 from pydantic import TypeAdapter, ValidationError
 
 from docevent import storage
 from docevent.errors import UserError, explain, suggestion
-from docevent.settings import Job, TuneSettings
+from docevent.settings import Job
 from docevent.storage import Location
+
+Command = Literal["train", "tune", "augment"]
 
 _PACKAGE = Path(__file__).parent
 # The wheel carries the jobs inside the package; a checkout has them beside it.
@@ -21,42 +22,79 @@ JOBS = _PACKAGE / "jobs" if (_PACKAGE / "jobs").is_dir() else _PACKAGE.parent / 
 
 _GRID = "tune.grid"
 _JOB = TypeAdapter(Job)
+_STAGES = ("augment", "detector", "extractor")  # the sections that a job may lack
+_EXTRACTOR_GRID = {
+    "seed": (42, 66, 88, 99, 101),
+    "extractor.learning_rate": (2e-5, 3e-5, 4e-5, 5e-5),
+}
+_SVM_GRID = {"detector.c": (0.5, 1.0, 2.0, 4.0)}
+_ENCODER_GRID = {"detector.learning_rate": (1e-5, 2e-5, 4e-5)}
 
 
 def options(section: Any = Job, prefix: str = "") -> Iterator[tuple[str, Field]]:
     """Every option, by its dotted key."""
     for field in fields(section):
-        if is_dataclass(field.type):
-            yield from options(field.type, f"{prefix}{field.name}.")
+        if inner := next(filter(is_dataclass, (field.type, *get_args(field.type))), None):
+            yield from options(inner, f"{prefix}{field.name}.")
         else:
             yield prefix + field.name, field
 
 
 def values(job: Job) -> dict[str, Any]:
-    """Every option's value, by its dotted key."""
-    return {key: reduce(getattr, key.split("."), job) for key, _ in options()}
+    """The value of every option in the job's sections, by its dotted key."""
+    flat: dict[str, Any] = {}
+    for name, value in asdict(job).items():
+        if isinstance(value, dict):
+            flat |= {f"{name}.{key}": inner for key, inner in value.items()}
+        elif value is not None:
+            flat[name] = value
+    return flat
 
 
-def load_job(name: Location, overrides: Sequence[str] = (), tuning: bool = False) -> Job:
+def load_job(name: Location, overrides: Sequence[str] = (), command: Command = "train") -> Job:
     """Read a job file, or a shipped job by its name, and apply the overrides."""
     path = _find(str(name))
-    written = dict(_flatten(storage.read_yaml(path), path))
-    typed = dict(pair for override in overrides for pair in _parse(override))
-    given = written | typed
-    # A value typed on the command line is meant, so it takes that key out of the grid.
-    grid: dict[str, Any] = {
-        key: axis for key, axis in TuneSettings().grid.items() if key not in typed
+    written = list(_flatten(storage.read_yaml(path), path))
+    typed = [pair for override in overrides for pair in _parse(override)]
+    given: dict[str, Any] = {}
+    for key, value in written + typed + [("augment", {})] * (command == "augment"):
+        if key in _STAGES and value is None:
+            given = {k: v for k, v in given.items() if _section(k) != key}
+        else:
+            given[key] = value
+    axes = {
+        key.removeprefix(f"{_GRID}."): given.pop(key)
+        for key in list(given)
+        if key.startswith(f"{_GRID}.")
     }
-    for key in [key for key in given if key.startswith(f"{_GRID}.")]:
-        axis, axis_values = key.removeprefix(f"{_GRID}."), given.pop(key)
-        if key in typed or axis not in typed:
-            grid[axis] = axis_values if isinstance(axis_values, list) else [axis_values]
     if not given.get("output"):
-        given["output"] = f"runs/{Path(path).stem}{'-tune' if tuning else ''}"
-    job = _build(given | {_GRID: grid})
-    for _, variant in trials(job) if tuning else [({}, job)]:
-        _check_together(variant)
+        given["output"] = f"runs/{Path(path).stem}{'-tune' * (command == 'tune')}"
+    if command == "tune" and any(axis.startswith("augment.") for axis in axes):
+        given["augment"] = {}
+    job = _build(given)
+    if job.augment and job.augment.seed is None:
+        given["augment.seed"] = job.seed  # fixed here, so that a grid of seeds shares summaries
+    job = _build(given | {_GRID: _grid(job, axes, dict(typed))})
+    for _, variant in trials(job) if command == "tune" else [({}, job)]:
+        _check_together(variant, command)
     return job
+
+
+def _section(key: str) -> str:
+    return key.removeprefix(f"{_GRID}.").split(".")[0]
+
+
+def _grid(job: Job, axes: dict[str, Any], typed: Mapping[str, Any]) -> dict[str, Any]:
+    if job.extractor:
+        axes = _EXTRACTOR_GRID | axes
+    elif job.detector and not axes:
+        axes = _SVM_GRID if job.detector.is_svm else _ENCODER_GRID
+    # A value typed on the command line is meant, so it takes that key out of the grid.
+    return {
+        axis: points if isinstance(points, list | tuple) else [points]
+        for axis, points in axes.items()
+        if axis not in typed or f"{_GRID}.{axis}" in typed
+    }
 
 
 def trials(job: Job) -> list[tuple[dict[str, Any], Job]]:
@@ -106,12 +144,14 @@ def _parse(override: str) -> Iterator[tuple[str, Any]]:
 
 def _flatten(tree: Any, source: str, prefix: str = "") -> Iterator[tuple[str, Any]]:
     if not isinstance(tree, dict):
-        raise UserError(f"{source}: a job is a YAML mapping, with keys such as data and extractor.")
+        raise UserError(f"{source}: a job is a YAML mapping, with keys such as data and detector.")
     keys = [key for key, _ in options()]
     for name, value in tree.items():
         key = f"{prefix}{name}"
         is_section = key == _GRID or any(known.startswith(f"{key}.") for known in keys)
-        if isinstance(value, dict):
+        if key in _STAGES and value in (None, {}):
+            yield key, value  # no such stage, or one with its defaults
+        elif isinstance(value, dict):
             yield from _flatten(value, source, f"{key}.")
         elif is_section and value is not None:
             raise UserError(f"{source}: {key} is a section; give it keys, not a value.")
@@ -124,14 +164,19 @@ def _flatten(tree: Any, source: str, prefix: str = "") -> Iterator[tuple[str, An
 def _nearest_key(key: str, keys: list[str]) -> str:
     key = key.removeprefix(f"{_GRID}.")
     elsewhere = [known for known in keys if known.split(".")[-1] == key.split(".")[-1]]
-    return suggestion(elsewhere[0] if elsewhere else key, keys)
+    if elsewhere:
+        return f" Did you mean {' or '.join(map(repr, elsewhere))}?"
+    return suggestion(key, keys)
 
 
 def _build(flat: Mapping[str, Any]) -> Job:
     tree: dict[str, Any] = {}
     for key, value in flat.items():
         section, _, name = key.rpartition(".")
-        (tree.setdefault(section, {}) if section else tree)[name] = value
+        if key in _STAGES:
+            tree.setdefault(key, {})
+        else:
+            (tree.setdefault(section, {}) if section else tree)[name] = value
     try:
         return _JOB.validate_python(tree)
     except ValidationError as error:
@@ -140,8 +185,17 @@ def _build(flat: Mapping[str, Any]) -> Job:
         raise UserError(f"{key} is {fault['input']!r}: {explain(fault)}.") from None
 
 
-def _check_together(job: Job) -> None:
+def _check_together(job: Job, command: Command) -> None:
     if not (job.data.train or job.data.corpus):
         raise UserError("The job has no training data: set data.train.")
-    if job.extractor.demonstrations == "foreign-documents" and not job.data.foreign:
+    if job.detector and job.extractor:
+        raise UserError("A job trains a detector or an extractor. Set one of the two to null.")
+    if not (job.detector or job.extractor or command == "augment"):
+        raise UserError("The job trains nothing: add `detector: {}` or `extractor: {}`.")
+    if job.extractor and job.augment:
+        raise UserError("Summaries have no arguments, so `augment` serves only a detector.")
+    foreign = job.extractor and job.extractor.demonstrations == "foreign-documents"
+    if foreign and not job.data.foreign:
         raise UserError("foreign-documents needs another corpus: set data.foreign.")
+    if job.augment and job.augment.min_length >= job.augment.max_length:
+        raise UserError("augment.min_length must be below augment.max_length.")

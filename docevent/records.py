@@ -57,6 +57,16 @@ class Document:
     error: str | None = None
 
 
+def event_types(document: Document) -> frozenset[str]:
+    return frozenset(event.type for event in document.events or ())
+
+
+def titled_text(document: Document) -> str:
+    """The text, with the title as its first sentence."""
+    title = (document.title or "").strip()
+    return f"{title}. {document.text}" if title else document.text
+
+
 def merged_events(document: Document) -> list[Event]:
     """The document's events, with those that share a type and have no trigger made one.
 
@@ -78,7 +88,7 @@ def merged_events(document: Document) -> list[Event]:
 
 def faults(document: Document) -> Iterator[str]:
     """Each way in which a document breaks the rules of the record."""
-    if half := _SURROGATE.search(document.text):
+    if half := _SURROGATE.search(titled_text(document)):
         yield f"{half.group()!a} is half of a character"
     for event in document.events or ():
         if not event.type.strip():

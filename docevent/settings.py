@@ -22,8 +22,10 @@ class DataSettings:
         None, "The file that picks checkpoints and trials. Default: a tenth of train."
     )
     test: str | None = option(None, "The file that is scored once, at the end.")
-    format: str = option("records", "The format of those files: `records`, `rams` or `wikievents`.")
-    corpus: Literal["sample", "rams", "wikievents"] | None = option(
+    format: str = option(
+        "records", "The format of those files: `records`, `rams`, `wikievents` or `docee`."
+    )
+    corpus: Literal["sample", "rams", "wikievents", "docee"] | None = option(
         None,
         "A known corpus, downloaded once, that supplies the splits when `data.train` is unset.",
     )
@@ -37,21 +39,96 @@ class DataSettings:
 
 
 @dataclass(frozen=True)
+class AugmentSettings:
+    model: str = option("facebook/bart-large-cnn", "Any BART, by hub name or folder.")
+    below: int = option(
+        500, "Summarize the training documents of types that have fewer than this many.", ge=0
+    )
+    summaries: int = option(3, "Distinct summaries of each document.", ge=1, le=100)
+    decoding: Literal["beam", "top-k", "top-p", "contrastive"] = option(
+        "top-k", "How the tokens are chosen."
+    )
+    beams: int = option(3, "For `beam`. There are never fewer than summaries.", ge=1, le=100)
+    top_k: int = option(640, "For `top-k`: the number of tokens to draw among.", ge=1)
+    top_p: float = option(0.95, "For `top-p`: the probability to draw within.", gt=0, le=1)
+    alpha: float = option(0.6, "For `contrastive`: the degeneration penalty's weight.", ge=0, le=1)
+    candidates: int = option(4, "For `contrastive`: the tokens compared in a step.", ge=1, le=100)
+    input_length: int = option(1024, "Tokens read of the title and the text.", ge=16)
+    shortest_input: int = option(50, "A text with fewer tokens is not summarized.", ge=1)
+    min_length: int = option(20, "The fewest tokens in a summary.", ge=2)
+    max_length: int = option(100, "The most tokens in a summary.", ge=3)
+    precision: Literal["fast", "fp32"] = option(
+        "fast", "`fast` is int8 on an x86 processor, and bf16 on a GPU that has it."
+    )
+    seed: int | None = option(
+        None, "Seeds the samplers. Default: the job's `seed`, the same in all trials.", ge=0
+    )
+    store: str | None = option(
+        None, "The folder or URI that keeps summaries for later runs. Default: docevent's cache."
+    )
+
+
+@dataclass(frozen=True)
 class TrainingSettings:
     epochs: int = option(20, "Passes over the training data; dev is scored after each.", ge=1)
     batch_size: int = option(16, "Examples in a step, over all workers together.", ge=1)
     micro_batch_size: int | None = option(
         None, "The most examples that a worker holds at once. Lower it to save memory.", ge=1
     )
-    learning_rate: float = option(5e-5, "AdamW's peak rate, which decays linearly to zero.", gt=0)
+    learning_rate: float = option(5e-5, "AdamW's peak rate.", gt=0)
+    schedule: Literal["linear", "constant"] = option("linear", "The rate after its warm-up.")
     warmup: float = option(0.1, "The share of the steps in which the rate rises.", ge=0, le=1)
     weight_decay: float = option(0.01, "AdamW's weight decay.", ge=0)
-    dropout: float = option(0.1, "The model's dropout rate.", ge=0, lt=1)
+
+
+def _training(name: str, default: Any) -> Any:
+    """An option of `TrainingSettings` with another default."""
+    return field(default=default, metadata=TrainingSettings.__dataclass_fields__[name].metadata)
+
+
+@dataclass(frozen=True)
+class DetectorSettings(TrainingSettings):
+    """The training options serve an encoder, and their defaults are the second paper's."""
+
+    epochs: int = _training("epochs", 5)
+    batch_size: int = _training("batch_size", 64)
+    micro_batch_size: int | None = _training("micro_batch_size", 8)
+    learning_rate: float = _training("learning_rate", 2e-5)
+    schedule: Literal["linear", "constant"] = _training("schedule", "constant")
+    warmup: float = _training("warmup", 0.0)
+    model: str = option("svm", "`svm`, or any encoder to fine-tune, by hub name or folder.")
+    title: bool = option(True, "Put the title before the text.")
+    folds: int | None = option(
+        None, "Also cross-validate on the training data, in this many folds.", ge=2
+    )
+    window: int = option(512, "For an encoder: tokens read at once, if it holds as many.", ge=8)
+    truncate: bool = option(False, "For an encoder: read a document's first window only.")
+    ngrams: int = option(1, "For `svm`: the most words in a term.", ge=1, le=5)
+    min_df: int = option(2, "For `svm`: the fewest documents that a term must be in.", ge=1)
+    max_df: float = option(1.0, "For `svm`: the largest share that it may be in.", gt=0, le=1)
+    sublinear: bool = option(True, "For `svm`: damp a term's count by its logarithm.")
+    focus: float = option(
+        0.5, "For `svm`: weigh a term by its correlation with the types, to this power.", ge=0
+    )
+    embedder: str | None = option(
+        "sentence-transformers/all-MiniLM-L6-v2",
+        "For `svm`: the S-BERT model whose vectors join the terms, or null.",
+    )
+    embedder_weight: float = option(
+        0.5, "For `svm`: the length of an S-BERT vector, beside the terms' length of 1.", gt=0
+    )
+    balanced: bool = option(True, "For `svm`: weigh rare types up.")
+    c: float = option(2.0, "For `svm`: the cost of an error, against the margin.", gt=0)
+
+    @property
+    def is_svm(self) -> bool:
+        return self.model.lower() == "svm"
 
 
 @dataclass(frozen=True)
 class ExtractorSettings(TrainingSettings):
     model: str = option("google-t5/t5-base", "Any T5 or Flan-T5, by hub name or folder.")
+    dropout: float = option(0.1, "The model's dropout rate.", ge=0, lt=1)
     demonstrations: Literal[
         "none",
         "context",
@@ -80,12 +157,16 @@ class ExtractorSettings(TrainingSettings):
         "constrained", "`constrained` writes only the event's roles and the document's spans."
     )
 
+    @property
+    def uses_retriever(self) -> bool:
+        """Whether demonstrations are chosen by S-BERT; the controls choose at random."""
+        return self.demonstrations in ("context", "schema", "hybrid")
+
 
 @dataclass(frozen=True)
 class TuneSettings:
     grid: dict[str, tuple[Any, ...]] = option(
-        {"seed": (42, 66, 88, 99, 101), "extractor.learning_rate": (2e-5, 3e-5, 4e-5, 5e-5)},
-        "Job keys and the values to try. An axis that you give joins or replaces one of these.",
+        {}, "Job keys and the values to try. [Tuning](#tuning) has the defaults."
     )
     compare: tuple[str, ...] = option(
         (), "Axes whose values are reported side by side instead of being chosen on dev."
@@ -110,8 +191,10 @@ class Job:
     output: str = option(
         "", "The run's folder or URI. Default: `runs/JOB`, and `runs/JOB-tune` for `tune`."
     )
-    seed: int = option(42, "Seeds the order of examples, dropout and noise.", ge=0)
+    seed: int = option(42, "Seeds the order of examples, dropout, noise and folds.", ge=0)
     data: DataSettings = field(default_factory=DataSettings)
-    extractor: ExtractorSettings = field(default_factory=ExtractorSettings)
+    augment: AugmentSettings | None = None
+    detector: DetectorSettings | None = None
+    extractor: ExtractorSettings | None = None
     tune: TuneSettings = field(default_factory=TuneSettings)
     resources: ResourceSettings = field(default_factory=ResourceSettings)

@@ -11,6 +11,7 @@ from typing import Any
 
 import pyarrow as pa
 import yaml
+from platformdirs import user_cache_dir
 from pyarrow import fs
 
 from docevent.errors import UserError
@@ -30,6 +31,11 @@ class _YamlLoader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
+def cache(name: str) -> Path:
+    """A folder for what outlives a run: downloaded corpora, and summaries."""
+    return Path(os.environ.get("DOCEVENT_DATA") or user_cache_dir("docevent"), name).absolute()
+
+
 def absolute(location: Location) -> str:
     """A location that means the same in every worker, whatever its working folder."""
     return str(location).rstrip("/") if _is_uri(location) else str(_local(location))
@@ -46,6 +52,13 @@ def files(location: Location) -> list[str]:
     return [info.path.removeprefix(f"{path}/") for info in found if info.is_file]
 
 
+def fingerprint(location: Location) -> list[tuple[str, int, int]]:
+    """Each file's path, size and time of change: what differs once a folder is rewritten."""
+    filesystem, path = _open(location)
+    found = filesystem.get_file_info(fs.FileSelector(path, recursive=True))
+    return sorted((info.path, info.size, info.mtime_ns) for info in found if info.is_file)
+
+
 def read_bytes(location: Location) -> bytes:
     if _kind(location) != fs.FileType.File:
         problem = "is a folder, a pipe or a device" if exists(location) else "does not exist"
@@ -53,6 +66,15 @@ def read_bytes(location: Location) -> bytes:
     filesystem, path = _open(location)
     with filesystem.open_input_stream(path, compression=None) as stream:
         return stream.read()
+
+
+def read_text(location: Location) -> str:
+    content = read_bytes(location)
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise UserError(f"{location}, line {line}: this is not UTF-8; save it as UTF-8.") from None
 
 
 def read_yaml(location: Location) -> Any:

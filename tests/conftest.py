@@ -65,3 +65,61 @@ def prepare(sample, tiny_t5, embedder):
         return settings, data
 
     return prepare
+
+
+@pytest.fixture(scope="session")
+def tiny_bart(tmp_path_factory):
+    """The folder of an untrained BART whose sequences differ by document and end at all lengths."""
+    import torch
+    from transformers import AutoTokenizer, BartConfig, BartForConditionalGeneration
+
+    folder = tmp_path_factory.mktemp("tiny-bart")
+    words = [document.text for document in docevent.read(corpora.fetch("sample")["train"])]
+    real = AutoTokenizer.from_pretrained("facebook/bart-large-cnn")
+    tokenizer = real.train_new_from_iterator(words, 600, show_progress=False)
+    sizes = {"layers": 2, "attention_heads": 4, "ffn_dim": 64}
+    config = BartConfig(
+        vocab_size=len(tokenizer),
+        d_model=32,
+        init_std=0.4,
+        **{f"{side}_{key}": size for side in ("encoder", "decoder") for key, size in sizes.items()},
+    )
+    torch.manual_seed(0)
+    bart = BartForConditionalGeneration(config)
+    bart.final_logits_bias[0, config.eos_token_id] = 5
+    bart.generation_config.forced_bos_token_id = config.bos_token_id
+    bart.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory, tiny_bart):
+    """The folder of an untrained one-layer RoBERTa, with no dropout."""
+    import torch
+    from transformers import AutoTokenizer, RobertaConfig, RobertaModel
+
+    folder = tmp_path_factory.mktemp("tiny-encoder")
+    tokenizer = AutoTokenizer.from_pretrained(tiny_bart, model_max_length=128)
+    config = RobertaConfig(
+        vocab_size=len(tokenizer),
+        hidden_size=32,
+        intermediate_size=64,
+        num_hidden_layers=1,
+        num_attention_heads=4,
+        max_position_embeddings=130,
+        hidden_dropout_prob=0.0,
+        attention_probs_dropout_prob=0.0,
+    )
+    torch.manual_seed(0)
+    RobertaModel(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _own_cache(tmp_path_factory):
+    """No test reads or leaves summaries in the developer's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DOCEVENT_DATA", str(tmp_path_factory.mktemp("cache")))
+        yield

@@ -17,6 +17,15 @@ def story(text, trigger, id="d", type="Attack", meta=None, **fillers):
     return Document(id, text, events=(event,), meta=meta or {})
 
 
+def labelled(id, text, *types):
+    return Document(id, text, events=tuple(map(Event, types)))
+
+
+def summary(source):
+    text = f"In short, {source.id}"
+    return Document(f"{source.id}-short", text, events=source.events, source_id=source.id)
+
+
 def fit_here(settings, data, seed=1, checkpoint=None, keep_in=None):
     """Returns the learner and the loss of each step. Checkpoints go to `keep_in`/EPOCH."""
     from docevent.models.arguments.learner import ExtractorLearner

@@ -1,4 +1,5 @@
 import runpy
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -16,7 +17,7 @@ def test_overrides_take_the_type_of_their_option():
 
 
 def test_the_default_grid_is_the_papers_five_seeds_by_four_rates():
-    variants = [job for _, job in trials(load_job("rams", tuning=True))]
+    variants = [job for _, job in trials(load_job("rams", command="tune"))]
     assert [(job.seed, job.extractor.learning_rate) for job in variants] == [
         (seed, rate) for seed in (42, 66, 88, 99, 101) for rate in (2e-5, 3e-5, 4e-5, 5e-5)
     ]
@@ -24,27 +25,43 @@ def test_the_default_grid_is_the_papers_five_seeds_by_four_rates():
 
 def test_any_key_is_an_axis_and_a_typed_value_leaves_the_grid():
     overrides = ["tune.grid.data.fraction=[0.1,1e-1,1]", "seed=7", "extractor.learning_rate=1e-4"]
-    grid = trials(load_job("quickstart", overrides, tuning=True))
+    grid = trials(load_job("quickstart", overrides, command="tune"))
     assert [point for point, _ in grid] == [{"data.fraction": 0.1}, {"data.fraction": 1.0}]
     assert {(job.seed, job.extractor.learning_rate) for _, job in grid} == {(7, 1e-4)}
 
 
 def test_the_order_in_which_axes_are_written_does_not_renumber_the_trials():
     axes = ["tune.grid.extractor.k=[1,5]", "tune.grid.extractor.epochs=[1,2]"]
-    one, other = (trials(load_job("rams", typed, tuning=True)) for typed in (axes, axes[::-1]))
+    one, other = (trials(load_job("rams", typed, command="tune")) for typed in (axes, axes[::-1]))
     assert one == other
+
+
+def test_a_section_is_added_by_any_of_its_keys_and_removed_by_null():
+    assert load_job("docee-roberta", ["augment.below=50"]).augment.decoding == "top-k"
+    assert load_job("docee-svm", ["augment=null"]).augment is None
+
+
+def test_a_grid_of_seeds_shares_its_summaries():
+    grid = trials(load_job("docee-svm", ["tune.grid.seed=[1,2]"], "tune"))
+    assert [(job.seed, job.augment.seed) for _, job in grid] == [(1, 42), (2, 42)]
+
+
+def test_the_docee_jobs_differ_from_the_general_ones_in_no_setting_of_the_model():
+    for model in ("svm", "roberta"):
+        docee = load_job(f"docee-{model}", ["detector.folds=null"])
+        assert docee.detector == load_job(f"detect-{model}", ["data.train=a"]).detector
 
 
 def test_train_and_tune_write_to_different_folders_by_default():
     assert load_job("rams").output == "runs/rams"
-    assert load_job("rams", tuning=True).output == "runs/rams-tune"
+    assert load_job("rams", command="tune").output == "runs/rams-tune"
 
 
 @pytest.mark.parametrize(
     ("override", "message"),
     [
         ("extractor.epoch=3", "Did you mean 'extractor.epochs'"),
-        ("learning_rate=3", "Did you mean 'extractor.learning_rate'"),
+        ("learning_rate=3", "Did you mean 'detector.learning_rate' or 'extractor.learning_rate'"),
         ("tune.grid.sead=[1]", "Did you mean 'seed'"),
         ("extractor.k=0", "extractor.k is 0: input should be greater than or equal to 1"),
         ("extractor.demonstrations=3", "should be 'none', 'context'"),
@@ -56,12 +73,15 @@ def test_train_and_tune_write_to_different_folders_by_default():
         ("extractor.k", "key=value"),
         ("extractor.k=[1", "one value, or a list"),
         ("extractor.demonstrations=foreign-documents", "set data.foreign"),
+        ("detector.c=2", "a detector or an extractor"),
+        ("extractor=null", "trains nothing"),
+        ("augment.below=5", "serves only a detector"),
         ("data.corpus=null", "no training data"),
     ],
 )
 def test_a_wrong_override_is_named(override, message):
     with pytest.raises(UserError, match=message):
-        load_job("quickstart", [override], tuning=True)
+        load_job("quickstart", [override], command="tune")
 
 
 @pytest.mark.parametrize(
@@ -82,13 +102,13 @@ def test_a_wrong_job_file_is_named(tmp_path, text, message):
         load_job(tmp_path / "job.yaml")
 
 
-@pytest.mark.parametrize("tuning", [False, True])
+@pytest.mark.parametrize("command", ["train", "tune"])
 @pytest.mark.parametrize("name", sorted(path.stem for path in JOBS.glob("*.yaml")))
-def test_a_shipped_jobs_plan_is_itself_that_job(name, tuning, tmp_path):
-    job = load_job(name, tuning=tuning)
-    (tmp_path / "plan.yaml").write_text(plan(job, tuning))
-    again = load_job(tmp_path / "plan.yaml", tuning=tuning)
-    assert (again.data, again.extractor, again.output) == (job.data, job.extractor, job.output)
+def test_a_shipped_jobs_plan_is_itself_that_job(name, command, tmp_path):
+    job = load_job(name, ["data.corpus=sample"] * name.startswith("detect"), command)
+    (tmp_path / "plan.yaml").write_text(plan(job, command))
+    again = load_job(tmp_path / "plan.yaml", command=command)
+    assert replace(again, tune=job.tune) == job
 
 
 def test_the_reference_page_is_up_to_date():

@@ -28,7 +28,9 @@ Overrides = Annotated[
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Check the job and print the plan.")]
 Input = Annotated[str, typer.Argument(metavar="INPUT")]
 Output = Annotated[str, typer.Argument(metavar="OUTPUT", help="A .jsonl or .parquet file.")]
-Format = Annotated[str, typer.Option(help="The first file's format: records, rams or wikievents.")]
+Format = Annotated[
+    str, typer.Option(help="The first file's format: records, rams, wikievents or docee.")
+]
 
 
 @app.command()
@@ -39,9 +41,9 @@ def train(name: JobName, overrides: Overrides = None, dry_run: DryRun = False) -
 
     job = load_job(name, overrides or ())
     if dry_run:
-        print(plan(job, tuning=False), end="")
+        print(plan(job, "train"), end="")
     else:
-        printing.run(docevent.train(name, *overrides or ()), job.output)
+        printing.run(docevent.train(name, *overrides or ()), job)
 
 
 @app.command()
@@ -50,14 +52,29 @@ def tune(name: JobName, overrides: Overrides = None, dry_run: DryRun = False) ->
     from docevent.job import load_job
     from docevent.workflows.plan import plan
 
-    job = load_job(name, overrides or (), tuning=True)
+    job = load_job(name, overrides or (), "tune")
     if dry_run:
-        print(plan(job, tuning=True), end="")
+        print(plan(job, "tune"), end="")
         return
     summary = docevent.tune(name, *overrides or ())
-    printing.grid(summary, job.output)
+    printing.grid(summary, job)
     if failed := [trial["name"] for trial in summary["trials"] if trial["error"]]:
         raise UserError(f"{', '.join(failed)} failed. The same command tries only those again.")
+
+
+@app.command()
+def augment(name: JobName, overrides: Overrides = None, dry_run: DryRun = False) -> None:
+    """Summarize the training documents of rare types, for any classifier to train on."""
+    from docevent.job import load_job
+    from docevent.workflows.output import SUMMARIES
+    from docevent.workflows.plan import plan
+
+    job = load_job(name, overrides or (), "augment")
+    if dry_run:
+        print(plan(job, "augment"), end="")
+    else:
+        summaries = docevent.augment(name, *overrides or ())
+        print(f"Wrote {len(summaries):,} summaries to {job.output}/{SUMMARIES}.")
 
 
 @app.command()
@@ -73,11 +90,20 @@ def predict(
             help="Keep the input's types and triggers. The default for a model with no detector.",
         ),
     ] = False,
+    thresholds: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--threshold",
+            metavar="[TYPE=]SCORE",
+            help="The least score of a detected event: one for all types, or repeated by type.",
+        ),
+    ] = None,
 ) -> None:
-    """Fill in the arguments of each document's events."""
+    """Detect each document's events, or fill in the arguments of given ones."""
     from docevent.workflows.predict import predict
 
-    total, failed = predict(model, source, output, format)
+    threshold = _threshold(thresholds) if thresholds else None
+    total, failed = predict(model, source, output, format, given_events, threshold)
     errors = f"; {failed:,} came back with an `error`" if failed else ""
     print(f"Wrote {total:,} documents to {output}{errors}.", file=sys.stderr)
 
@@ -110,6 +136,16 @@ def convert(source: Input, output: Output, format: Format = "records") -> None:
     documents = docevent.read(source, format)
     docevent.write(documents, output)
     print(f"Wrote {len(documents):,} documents to {output}.", file=sys.stderr)
+
+
+def _threshold(typed: list[str]) -> float | dict[str, float]:
+    try:
+        by_type = {name: float(score) for name, _, score in (t.rpartition("=") for t in typed)}
+    except ValueError:
+        raise UserError("--threshold takes a number, as in 0.8 or Flood=0.8.") from None
+    if len(by_type) < len(typed) or ("" in by_type and len(typed) > 1):
+        raise UserError("Give one --threshold for all types, or one each for some types.")
+    return by_type.get("", by_type)
 
 
 def main() -> None:

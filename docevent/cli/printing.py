@@ -1,22 +1,23 @@
-"""Results, as tables on stdout. Users' text is never read as markup."""
+"""What the commands print of their results."""
 
 import shlex
 import sys
-from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
 from shutil import which
 from typing import Any
 
-from rich import box
-from rich.console import Console
-from rich.table import Table
-
 import docevent
+from docevent.cli.console import line, percent, spread, table
+from docevent.settings import Job
 
 _ARGUMENT_SCORES = {"arg_i": "Arg-I", "arg_c": "Arg-C", "head_c": "Head-C"}
-_SCORES = {**_ARGUMENT_SCORES, "trigger_c": "Trigger-C", "detection": "Detection (macro)"}
+_DETECTION_SCORE = {"detection": "Detection (macro)"}
+_SCORES = {**_ARGUMENT_SCORES, "trigger_c": "Trigger-C", **_DETECTION_SCORE}
 _MEASURES = ("precision", "recall", "f1")
+_NO_EVENT = "(none)"
+_WIDEST_MATRIX = 10
+_SHOWN_CONFUSIONS = 10
 _SHOWN_DOCUMENTS = 3
 _SHOWN_CHARACTERS = 400
 
@@ -24,113 +25,121 @@ _SHOWN_CHARACTERS = 400
 def evaluation(scores: dict[str, Any]) -> None:
     _scores("Score", scores, _SCORES)
     if "span_accuracy" in scores:
-        span, role = _percent(scores["span_accuracy"]), _percent(scores["role_accuracy"])
-        _print(f"Span accuracy {span}, role accuracy {role}")
+        span, role = percent(scores["span_accuracy"]), percent(scores["role_accuracy"])
+        line(f"Span accuracy {span}, role accuracy {role}")
         if "head_c" not in scores:
-            _print("For Head-C: pip install spacy && python -m spacy download en_core_web_sm")
-    for key, title in (("by_role", "Arg-C by role"), ("by_type", "Arg-C by type")):
-        if scores.get(key):
-            rows = [
-                [name, *(_percent(row[m]) for m in _MEASURES), row["gold"], row["predicted"]]
-                for name, row in scores[key].items()
-            ]
-            _table([title, "Precision", "Recall", "F1", "Gold", "Predicted"], rows)
+            line("For Head-C: pip install spacy && python -m spacy download en_core_web_sm")
+        _by_name("Arg-C by role", scores["by_role"])
+        _by_name("Arg-C by type", scores["by_type"])
+    # With the events given, detection is perfect and says nothing.
+    if "arg_c" not in scores or scores["detection"]["f1"] < 1:
+        _detection(scores)
 
 
-def run(scores: dict[str, Any], output: str) -> None:
-    """A finished run: its scores, a few of its test predictions, and what to try next."""
-    # The triggers were given, so only the arguments say anything about the model.
+def run(scores: dict[str, Any], job: Job) -> None:
+    """A finished run: its scores, what it predicts, and what to try next."""
     split = "test" if "test" in scores else "dev"
-    _scores(split.capitalize(), scores[split], _ARGUMENT_SCORES)
-    source = "events.jsonl"
-    if split == "test":
-        source = f"{output}/predictions.jsonl"
-        with_events = (document for document in docevent.read(source) if document.events)
-        for document in islice(with_events, _SHOWN_DOCUMENTS):
+    _scores(
+        split.capitalize(), scores[split], _DETECTION_SCORE if job.detector else _ARGUMENT_SCORES
+    )
+    if job.detector:
+        _detection(scores[split])
+    elif split == "test":
+        predictions = docevent.read(f"{job.output}/predictions.jsonl")
+        for document in islice((each for each in predictions if each.events), _SHOWN_DOCUMENTS):
             _document(document)
-    _next_command(output, source)
+    if folds := scores.get("cross_validation"):
+        line(f"Macro-F1 over {len(folds['folds'])} folds: {spread(folds)}\n")
+    _next_command(job, tested=split == "test")
 
 
-def grid(summary: dict[str, Any], output: str) -> None:
-    axes = list(summary["trials"][0]["values"])
-    rows = [
-        [
-            trial["name"],
-            *trial["values"].values(),
-            "failed" if trial["error"] else _percent(trial["dev"]),
-            _percent(trial["test"]) or ("chosen" if trial["chosen"] else ""),
-        ]
-        for trial in summary["trials"]
-    ]
-    _table(["Trial", *(axis.split(".")[-1] for axis in axes), "Dev Arg-C", "Test Arg-C"], rows)
-    for trial in summary["trials"]:
+def grid(summary: dict[str, Any], job: Job) -> None:
+    trials = summary["trials"]
+    metric = "macro-F1" if job.detector else "Arg-C"
+    columns = {
+        "Trial": [trial["name"] for trial in trials],
+        **{axis: [trial["values"][axis] for trial in trials] for axis in trials[0]["values"]},
+        f"Dev {metric}": ["failed" if t["error"] else percent(t["dev"]) for t in trials],
+        f"Test {metric}": [percent(t["test"]) or "chosen" * t["chosen"] for t in trials],
+    }
+    if any(trial["cross_validation"] is not None for trial in trials):
+        columns["Over the folds"] = [percent(trial["cross_validation"]) for trial in trials]
+    table([title.split(".")[-1] for title in columns], zip(*columns.values(), strict=True))
+    for trial in trials:
         if trial["error"]:
-            _print(f"{trial['name']} failed: {trial['error']}")
+            line(f"{trial['name']} failed: {trial['error']}")
     for group in summary["test"]:
         values = "".join(f", {axis}={value}" for axis, value in group["values"].items())
-        means = [
-            f"{name} {_spread(group[key])}"
-            for key, name in _ARGUMENT_SCORES.items()
-            if key in group
-        ]
+        means = [f"{name} {spread(group[key])}" for key, name in _SCORES.items() if key in group]
         seeds = f"{group['seeds']} seed{'s' * (group['seeds'] > 1)}"
-        _print(f"Test over {seeds}{values}: {', '.join(means)}")
-    _print(f"\nThe best on dev was {summary['best']}.")
-    _next_command(output, f"{output}/predictions.jsonl" if summary["test"] else "events.jsonl")
+        line(f"Test over {seeds}{values}: {', '.join(means)}")
+    line(f"\nThe best on dev was {summary['best']}.")
+    _next_command(job, tested=bool(summary["test"]))
+
+
+def _detection(scores: dict[str, Any]) -> None:
+    if "detection" in scores:
+        _by_name("Detection by type", scores["detection_by_type"])
+        _confusion(scores["confusion"])
+    if "calibration_error" in scores:
+        line(f"Calibration error: {percent(scores['calibration_error'])} points")
+    if "false_events_per_1000" in scores:
+        line(f"False events in 1,000 event-free documents: {scores['false_events_per_1000']:.0f}")
+    line("")
+
+
+def _confusion(cells: list[dict[str, Any]]) -> None:
+    """The matrix, or its largest mistakes where it is too wide to read."""
+    counts = {(c["gold"] or _NO_EVENT, c["predicted"] or _NO_EVENT): c["documents"] for c in cells}
+    names = sorted({name for pair in counts for name in pair})
+    if len(names) <= _WIDEST_MATRIX:
+        rows = [
+            [f"{number} {gold}", *(counts.get((gold, found), "·") for found in names)]
+            for number, gold in enumerate(names, start=1)
+        ]
+        table(["Gold, predicted as", *map(str, range(1, len(names) + 1))], rows)
+    elif mistakes := sorted((p for p in counts if p[0] != p[1]), key=lambda p: -counts[p]):
+        rows = [[*pair, counts[pair]] for pair in mistakes[:_SHOWN_CONFUSIONS]]
+        table(["Most confused", "Predicted as", "Documents"], rows)
 
 
 def _document(document: docevent.Document) -> None:
     cut = "…" * (len(document.text) > _SHOWN_CHARACTERS)
-    _print(f"{document.text[:_SHOWN_CHARACTERS]}{cut}", style="dim")
+    line(f"{document.text[:_SHOWN_CHARACTERS]}{cut}", style="dim")
     for event in (document.events or ())[:_SHOWN_DOCUMENTS]:
-        _print(f"  {event.type}{f' ({event.trigger.text})' if event.trigger else ''}", style="bold")
+        line(f"  {event.type}{f' ({event.trigger.text})' if event.trigger else ''}", style="bold")
         for argument in event.arguments or ():
-            _print(f"    {argument.role}: {argument.text}")
-    _print("")
+            line(f"    {argument.role}: {argument.text}")
+    line("")
 
 
-def _next_command(output: str, source: str) -> None:
+def _next_command(job: Job, tested: bool) -> None:
     # The script of a virtual environment that is not active is not on the PATH.
-    script = Path(sys.argv[0])
+    script, output = Path(sys.argv[0]), job.output
     program = sys.argv[0] if script.name == "docevent" and not which("docevent") else "docevent"
-    command = [program, "predict", f"{output}/model", source, f"{output}/filled.jsonl"]
-    _print(f"The model is in {output}/model. It takes any records with typed events; try:")
-    _print(f"  {shlex.join(command)}")
+    takes, source, result = (
+        ("an id and a text", "articles", "detected")
+        if job.detector
+        else ("typed events", "events", "filled")
+    )
+    source = f"{output}/predictions" if tested else source
+    command = [program, "predict", f"{output}/model", f"{source}.jsonl", f"{output}/{result}.jsonl"]
+    line(f"The model is in {output}/model. It takes any records with {takes}; try:")
+    line(f"  {shlex.join(command)}")
 
 
 def _scores(title: str, scores: dict[str, Any], names: dict[str, str]) -> None:
     rows = [
-        [name, *(_percent(scores[key][measure]) for measure in _MEASURES)]
+        [name, *(percent(scores[key][measure]) for measure in _MEASURES)]
         for key, name in names.items()
         if key in scores
     ]
-    _table([title, "Precision", "Recall", "F1"], rows)
+    table([title, "Precision", "Recall", "F1"], rows)
 
 
-def _table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    table = Table(box=box.SIMPLE_HEAD)
-    for number, title in enumerate(header):
-        table.add_column(title, justify="right" if number else "left", overflow="fold")
-    for row in rows:
-        table.add_row(*map(str, row))
-    console = _console()
-    if not console.is_terminal:
-        console.width = 200  # a file or a pipe has no edge to fold at
-    console.print(table)
-
-
-def _spread(score: dict[str, Any]) -> str:
-    deviation = "" if score["std"] is None else f" ± {_percent(score['std'])}"
-    return _percent(score["mean"]) + deviation
-
-
-def _percent(fraction: float | None) -> str:
-    return "" if fraction is None else f"{100 * fraction:.1f}"
-
-
-def _print(text: str, style: str | None = None) -> None:
-    _console().print(text, style=style, soft_wrap=True)
-
-
-def _console() -> Console:
-    return Console(markup=False, emoji=False, highlight=False)
+def _by_name(title: str, scores: dict[str, Any]) -> None:
+    rows = [
+        [name, *(percent(row[measure]) for measure in _MEASURES), row["gold"], row["predicted"]]
+        for name, row in scores.items()
+    ]
+    table([title, "Precision", "Recall", "F1", "Gold", "Predicted"], rows)

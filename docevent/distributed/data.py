@@ -11,8 +11,6 @@ from docevent.distributed.placement import Placement
 
 TableFunction = Callable[[pa.Table], pa.Table]
 
-_MOST_ROWS_IN_A_BLOCK = 1024
-
 
 class _Actor:
     def __init__(self, make_function: Callable[[], TableFunction], threads: int) -> None:
@@ -24,12 +22,15 @@ class _Actor:
 
 
 def map_table(
-    make_function: Callable[[], TableFunction], table: pa.Table, placement: Placement
+    make_function: Callable[[], TableFunction],
+    table: pa.Table,
+    placement: Placement,
+    most_rows: int = 1024,
 ) -> Iterator[pa.Table]:
-    """Each actor calls `make_function` once. The results come in the order of the rows."""
+    """Each actor calls `make_function` once. The results come in order, a block at a time."""
     if not len(table):
         return
-    size = min(_MOST_ROWS_IN_A_BLOCK, math.ceil(len(table) / placement.capacity))
+    size = min(most_rows, math.ceil(len(table) / placement.capacity))
     # `take` copies: a slice would drag the whole table's buffers along when it is serialized.
     starts = range(0, len(table), size)
     blocks = [table.take(pa.array(range(s, min(s + size, len(table))))) for s in starts]

@@ -1,6 +1,7 @@
 """Messages from anywhere in the cluster to the driver, while it waits for the work."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import ray
@@ -35,11 +36,19 @@ def watch(work: Callable[[Send], Result], receive: Send) -> Result:
             finished = bool(ray.wait([result], timeout=_POLL_SECONDS)[0])
             for message in queue.get_nowait_batch(queue.size()):
                 receive(message)
-        return ray.get(result)
+        with plain_user_errors():
+            return ray.get(result)
+    finally:
+        ray.kill(host)
+        ray.kill(queue.actor)
+
+
+@contextmanager
+def plain_user_errors() -> Iterator[None]:
+    """A `UserError` from a worker is raised as it was, without Ray's traceback."""
+    try:
+        yield
     except ray.exceptions.RayTaskError as error:
         if isinstance(error.cause, UserError):
             raise error.cause from None
         raise
-    finally:
-        ray.kill(host)
-        ray.kill(queue.actor)

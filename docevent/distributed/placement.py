@@ -8,6 +8,8 @@ import ray
 from docevent.errors import UserError
 from docevent.settings import ResourceSettings
 
+ONE_CORE = ResourceSettings(workers=1, gpu=False, cpus=1)
+
 _TRIAL_SIZE = 4  # GPUs or cores; a larger cluster is better spent on trials side by side
 
 

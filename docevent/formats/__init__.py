@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from docevent.errors import UserError, suggestion
-from docevent.formats import jsonl, parquet, rams, wikievents
+from docevent.formats import docee, jsonl, parquet, rams, wikievents
 from docevent.formats.validation import Row, document_from
 from docevent.records import Document
 from docevent.storage import Location
@@ -17,6 +17,7 @@ READERS: dict[str, Callable[[Location], Iterator[Row]]] = {
     "records": _read_records,
     "rams": rams.read,
     "wikievents": wikievents.read,
+    "docee": docee.read,
 }
 
 

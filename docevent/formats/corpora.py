@@ -1,9 +1,9 @@
 """The corpora that a job can name. Official files are downloaded once and verified."""
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from docevent import storage
 from docevent.errors import UserError
 
 SPLITS = ("train", "dev", "test")
@@ -15,6 +15,7 @@ class Corpus:
     url: str
     checksums: dict[str, str]  # SHA-256 of each file under `url`
     split: str  # where a split lies once the files are there; `{}` stands for its name
+    by_hand: bool = False  # `url` is a page from which the user downloads the files
 
 
 CORPORA = {
@@ -41,7 +42,26 @@ CORPORA = {
         },
         "{}.jsonl",
     ),
+    "docee": Corpus(
+        "docee",
+        "https://drive.google.com/drive/folders/1_cRnc2leAmOKT9Ma8koz6X8Ivl-_lapp",
+        {},
+        "normal_setting/{}.json",
+        by_hand=True,
+    ),
 }
+
+
+def how_to_get(name: str) -> str:
+    corpus = CORPORA[name]
+    if not corpus.by_hand:
+        return f"Download {name}, unless that is done."
+    files = ", ".join(corpus.split.format(split) for split in SPLITS)
+    return (
+        f"Download {files} from {corpus.url} and put them under {storage.cache(name)}, "
+        f"or name your own copies in data.train, data.dev and data.test with "
+        f"data.format={corpus.format}."
+    )
 
 
 def fetch(name: str) -> dict[str, str]:
@@ -49,7 +69,7 @@ def fetch(name: str) -> dict[str, str]:
     import pooch
 
     corpus = CORPORA[name]
-    folder = Path(os.environ.get("DOCEVENT_DATA") or pooch.os_cache("docevent"), name).absolute()
+    folder = storage.cache(name)
     pooch.get_logger().setLevel("WARNING")
     for file, checksum in corpus.checksums.items():
         url, target = f"{corpus.url}/{file}", folder / file
@@ -65,4 +85,7 @@ def fetch(name: str) -> dict[str, str]:
             raise UserError(
                 f"Cannot download {url} ({type(error).__name__}). Try again, or put it at {target}."
             ) from error
-    return {split: str(folder / corpus.split.replace("{}", split)) for split in SPLITS}
+    paths = {split: str(folder / corpus.split.replace("{}", split)) for split in SPLITS}
+    if corpus.by_hand and not all(map(storage.exists, paths.values())):
+        raise UserError(f"The corpus {name} is not here. {how_to_get(name)}")
+    return paths

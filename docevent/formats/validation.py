@@ -18,6 +18,8 @@ _DOCUMENT = TypeAdapter(
 
 
 def document_from(record: Any, place: str) -> Document:
+    if isinstance(record, list) and record and isinstance(record[0], list):
+        raise UserError(f"{place}: this looks like DocEE; give the format as 'docee'.")
     if not isinstance(record, dict):
         raise UserError(f"{place}: a record must be one JSON object on one line.")
     if "evt_triggers" in record and "id" not in record:

@@ -47,10 +47,16 @@ class Arguments:
 def pair_documents(
     gold: Sequence[Document], predicted: Sequence[Document]
 ) -> list[tuple[Document, Document]]:
-    """Each annotated gold document with its prediction."""
+    """Each annotated gold document with its prediction. A summary is never scored."""
+    summaries = {document.id for document in gold if document.source_id is not None}
+    gold = [document for document in gold if document.id not in summaries]
+    predicted = [document for document in predicted if document.id not in summaries]
     golds, predictions = _by_id(gold, "gold"), _by_id(predicted, "predicted")
     if all(document.events is None for document in gold):
-        raise UserError("No gold document has `events`, so there is nothing to score against.")
+        others = " but summaries" if summaries else ""
+        raise UserError(
+            f"No gold document{others} has `events`, so there is nothing to score against."
+        )
     if missing := [id_ for id_ in golds if id_ not in predictions]:
         raise UserError(f"There is no prediction for the gold document {_first_of(missing)}.")
     if unknown := [id_ for id_ in predictions if id_ not in golds]:

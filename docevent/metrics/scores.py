@@ -7,6 +7,7 @@ from operator import eq
 from typing import Any
 
 from docevent.metrics.counts import Counts
+from docevent.metrics.detection import detection_scores
 from docevent.metrics.heads import heads_available, same_head
 from docevent.metrics.matching import Accepts, Match, arguments_of, match_events, pair_documents
 from docevent.records import Argument, Document, Span
@@ -24,19 +25,22 @@ def score(
     `coref` accepts any of a gold argument's `mentions`. `heads` adds Head-C, if spaCy's English
     model is installed; it is the only slow score.
     """
+    pairs = pair_documents(gold, predicted)
+    events = [event for _, prediction in pairs for event in prediction.events or ()]
+    if events and all(event.trigger is None and event.arguments is None for event in events):
+        return detection_scores(pairs)  # a document classifier attempts nothing else
     heads = heads and heads_available()
     counts: dict[str, Counts] = defaultdict(Counts)
-    for document, prediction in pair_documents(gold, predicted):
+    for document, prediction in pairs:
         criteria = _criteria(document.text, coref, heads)
         matches = list(match_events(document, prediction, criteria["arg_c"]))
-        _count_types(counts["detection"], document, prediction)
         _count_triggers(counts["trigger_c"], matches)
         for match in _with_annotated_arguments(matches):
             _count_arguments(counts, match, criteria)
 
     scores: dict[str, Any] = {
-        name: counts[name].macro() if name == "detection" else counts[name].micro()
-        for name in ("arg_i", "arg_c", "head_c", "trigger_c", "detection")
+        name: counts[name].micro()
+        for name in ("arg_i", "arg_c", "head_c", "trigger_c")
         if counts[name].gold
     }
     if "arg_c" in scores:
@@ -44,7 +48,7 @@ def score(
         scores["role_accuracy"] = counts["roles"].micro()["precision"]
         scores["by_role"] = counts["arg_c"].by_name()
         scores["by_type"] = counts["by_type"].by_name()
-    return scores
+    return scores | detection_scores(pairs)
 
 
 def _criteria(text: str, coref: bool, heads: bool) -> dict[str, Accepts]:
@@ -63,11 +67,6 @@ def _criteria(text: str, coref: bool, heads: bool) -> dict[str, Accepts]:
         by_head = partial(same_head, text)
         criteria["head_c"] = lambda g, p: g.role == p.role and same_place(g, p, by_head)
     return criteria
-
-
-def _count_types(counts: Counts, gold: Document, predicted: Document) -> None:
-    gold_types, predicted_types = ({e.type for e in d.events or ()} for d in (gold, predicted))
-    counts.add(gold_types, predicted_types, gold_types & predicted_types)
 
 
 def _count_triggers(counts: Counts, matches: list[Match]) -> None:

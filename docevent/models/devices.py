@@ -7,6 +7,9 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
+# Maps a function over items, each worker taking a part and all receiving the whole result.
+Share = Callable[[Callable[[Sequence[Any]], Sequence[Any]], Sequence[Any]], list[Any]]
+
 
 def default_device() -> torch.device:
     if torch.cuda.is_available():
@@ -14,10 +17,18 @@ def default_device() -> torch.device:
     return torch.device("cpu")
 
 
+def has_bf16(device: torch.device) -> bool:
+    return device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+
+
 def mixed_precision(device: torch.device) -> torch.autocast:
     """bf16 where the GPU has it, else fp32: T5 overflows in fp16."""
-    native = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.autocast(device.type, torch.bfloat16, enabled=native)
+    return torch.autocast(device.type, torch.bfloat16, enabled=has_bf16(device))
+
+
+def encoder_tokens(device: torch.device) -> int:
+    """In a batch. A CPU is fastest while the activations fit its cache; a GPU needs many."""
+    return 1024 if device.type == "cpu" else 32_768
 
 
 def pad(rows: Sequence[Tensor]) -> tuple[Tensor, Tensor]:

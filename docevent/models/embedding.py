@@ -5,16 +5,17 @@ from pathlib import Path
 
 import numpy as np
 
-from docevent.models.devices import default_device
-from docevent.models.pretrained import load_pretrained
-
 Embed = Callable[[Sequence[str]], np.ndarray]  # texts to unit vectors, one a row
 
 
 class Embedder:
     def __init__(self, name: str, device: str | None = None) -> None:
         """With no `device`, the model takes a GPU if there is one."""
-        from sentence_transformers import SentenceTransformer  # takes seconds to import
+        # These take seconds to import, and an SVM on `KnownVectors` needs none of them.
+        from sentence_transformers import SentenceTransformer
+
+        from docevent.models.devices import default_device
+        from docevent.models.pretrained import load_pretrained
 
         self._model = load_pretrained(
             SentenceTransformer, name, device=device or str(default_device())

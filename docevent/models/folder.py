@@ -1,64 +1,53 @@
-"""The model folder: self-contained, movable and free of pickles."""
+"""The model folder: self-contained, movable and free of pickles.
+
+Each stage is imported when it is needed, since importing transformers takes seconds.
+"""
 
 import tempfile
-from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass, replace
-from itertools import islice
+from collections.abc import Mapping
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from safetensors import SafetensorError
 
 from docevent import storage
 from docevent.errors import UserError
-from docevent.models.arguments.demonstrations import uses_retriever
-from docevent.models.arguments.extractor import Extractor
+from docevent.models.card import card
 from docevent.models.embedding import Embedder
+from docevent.models.model import Model
 from docevent.ontology import EventType, Ontology
-from docevent.records import Document, faults
-from docevent.settings import ExtractorSettings, Job
+from docevent.settings import DetectorSettings, ExtractorSettings, Job
 from docevent.storage import Location
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 
-_DOCUMENTS_AT_ONCE = 256
 
-
-@dataclass(frozen=True)
-class Model:
-    ontology: Ontology
-    extractor: Extractor
-
-    def predict(self, documents: Iterable[Document | str]) -> list[Document]:
-        """One document out for each one in. A string is the text of a document."""
-        return list(
-            self.stream([documents] if isinstance(documents, Document | str) else documents)
-        )
-
-    def stream(self, documents: Iterable[Document | str]) -> Iterator[Document]:
-        """As `predict`, reading and yielding a few hundred documents at a time."""
-        remaining = (
-            Document(str(number), document) if isinstance(document, str) else document
-            for number, document in enumerate(documents)
-        )
-        while batch := list(islice(remaining, _DOCUMENTS_AT_ONCE)):
-            errors = [next(faults(document), None) for document in batch]
-            sound = [document for document, error in zip(batch, errors, strict=True) if not error]
-            results = iter(self.extractor.predict(sound))
-            for document, error in zip(batch, errors, strict=True):
-                yield replace(document, events=None, error=error) if error else next(results)
-
-
-def load(location: Location) -> Model:
+def load(location: Location, threshold: float | Mapping[str, float] | None = None) -> Model:
     """Load a model folder into this process. It needs no network and no Ray."""
     manifest = read_manifest(location)
     ontology = {name: EventType(**fields) for name, fields in manifest["ontology"].items()}
-    settings = ExtractorSettings(**manifest["job"]["extractor"])
     with storage.reading_folder(location) as folder:
         try:
-            return Model(ontology, Extractor.load(folder / "extractor", ontology, settings))
+            model = _load_stages(folder, ontology, manifest["job"])
         except SafetensorError as error:
             raise UserError(f"{location} has a damaged file; copy it again ({error}).") from None
+    return model if threshold is None else model.with_threshold(threshold)
+
+
+def _load_stages(folder: Path, ontology: Ontology, job: dict) -> Model:
+    model = Model(ontology)
+    if settings := job.get("detector"):
+        from docevent.models.detection.detector import Detector
+
+        detector = Detector.load(folder / "detector", DetectorSettings(**settings))
+        model = replace(model, detector=detector)
+    if settings := job.get("extractor"):
+        from docevent.models.arguments.extractor import Extractor
+
+        extractor = Extractor.load(folder / "extractor", ontology, ExtractorSettings(**settings))
+        model = replace(model, extractor=extractor)
+    return model
 
 
 def read_manifest(location: Location) -> dict:
@@ -76,15 +65,14 @@ def read_manifest(location: Location) -> dict:
 
 
 def export(weights: Location, job: Job, ontology: Ontology, location: Location) -> None:
-    """Make a model folder of an `Extractor`'s files. The manifest, written last, completes it."""
+    """Make a model folder of what training saved. The manifest, written last, completes it."""
     storage.remove_folder(location)
-    storage.copy_folder(weights, f"{location}/extractor")
-    if uses_retriever(job.extractor):
-        # safetensors writes files that only their owner can read; a copy follows the umask.
-        with tempfile.TemporaryDirectory() as folder:
-            Embedder(job.extractor.retriever, "cpu").save(Path(folder))
-            storage.copy_folder(folder, f"{location}/extractor/retriever")
-    storage.write_text(f"{location}/README.md", _card(job, ontology))
+    storage.copy_folder(weights, f"{location}/{'detector' if job.detector else 'extractor'}")
+    if job.detector and job.detector.is_svm and job.detector.embedder:
+        _copy_embedder(job.detector.embedder, f"{location}/detector/embedder")
+    if job.extractor and job.extractor.uses_retriever:
+        _copy_embedder(job.extractor.retriever, f"{location}/extractor/retriever")
+    storage.write_text(f"{location}/README.md", card(job, ontology))
     manifest = {
         "format_version": FORMAT_VERSION,
         "job": asdict(job),
@@ -93,18 +81,8 @@ def export(weights: Location, job: Job, ontology: Ontology, location: Location) 
     storage.write_json(f"{location}/{MANIFEST}", manifest)
 
 
-def _card(job: Job, ontology: Ontology) -> str:
-    settings = job.extractor
-    card = (
-        "# A docevent argument extractor\n\n"
-        f"`{Path(settings.model).name}` with `demonstrations: {settings.demonstrations}`. It fills "
-        f"in the arguments of events of {len(ontology)} types, which `{MANIFEST}` lists.\n\n"
-        "    docevent predict THIS_FOLDER events.jsonl filled.jsonl\n"
-    )
-    if settings.demonstrations not in ("none", "random-words"):
-        card += (
-            "\n**This folder holds training text**: the demonstrations in "
-            "`extractor/index.safetensors` can be read back. Share it only where you may share "
-            "the data.\n"
-        )
-    return card
+def _copy_embedder(name: str, location: str) -> None:
+    # safetensors writes files that only their owner can read; a copy follows the umask.
+    with tempfile.TemporaryDirectory() as folder:
+        Embedder(name, "cpu").save(Path(folder))
+        storage.copy_folder(folder, location)

@@ -1,4 +1,4 @@
-"""AdamW with warm-up and linear decay, a dev score and a checkpoint after each epoch."""
+"""AdamW with a warm-up, then a dev score and a checkpoint after each epoch."""
 
 import math
 import random
@@ -67,6 +67,7 @@ def fit(
     on_epoch: Callable[[Step, Path | None], None],
 ) -> None:
     """Train, from the start or on from `checkpoint`. Only the first worker saves checkpoints."""
+    torch.manual_seed(seed)  # for any layer that starts at random
     learner = make_learner(checkpoint / MODEL if checkpoint else None)
     network = learner.network
     if workers.count() > 1:
@@ -104,9 +105,8 @@ def fit(
 def learning_rate(number: int, total: int, settings: TrainingSettings) -> float:
     """The rate at step `number`, counted from 1."""
     warmup = max(1, round(settings.warmup * total))
-    return settings.learning_rate * min(
-        number / warmup, (total - number + 1) / (total - warmup + 1)
-    )
+    decay = (total - number + 1) / (total - warmup + 1) if settings.schedule == "linear" else 1
+    return settings.learning_rate * min(number / warmup, decay)
 
 
 def _backward(

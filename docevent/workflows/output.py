@@ -8,45 +8,65 @@ from typing import Any
 from docevent import storage
 from docevent.distributed.session import is_submitted_job
 from docevent.errors import UserError
-from docevent.job import values
+from docevent.job import Command, values
 from docevent.settings import Job
 from docevent.storage import Location
 from docevent.workflows.splits import Splits
 
+SUMMARIES = "summaries.jsonl"
+
 # These may change between attempts: they say where and how a run happens, not what it computes.
-_FREE = ("output", "resources.", "extractor.micro_batch_size", "data.")
+_FREE = (
+    "output",
+    "resources.",
+    "data.",
+    "augment.store",
+    "detector.micro_batch_size",
+    "extractor.micro_batch_size",
+)
 _OWN = ("model", "metrics.json", "predictions.jsonl", "tune.json", "training", "trials", "vectors")
 _RESULTS = (".safetensors", "best.json", "metrics.json")
 _COMMAND = "the command"
+_DATA = "the data"
 
 
-def claim(job: Job, splits: Iterable[Splits], tuning: bool) -> str:
+def claim(job: Job, splits: Iterable[Splits], command: Command) -> str:
     """The job's output as an absolute location, unless that holds the work of another job."""
     output = lasting(job.output)
-    free = _FREE if tuning else (*_FREE, "tune.")
+    free = _FREE if command == "tune" else (*_FREE, "tune.")
     identity: dict[str, Any] = {
-        _COMMAND: "tune" if tuning else "train",
+        _COMMAND: "tune" if command == "tune" else "train",  # `augment` is a step of `train`
         **{key: value for key, value in values(job).items() if not key.startswith(free)},
-        "the data": sorted({each.digest() for each in splits}),
+        _DATA: sorted({each.digest for each in splits}),
     }
     identity = json.loads(json.dumps(identity))
     record = f"{output}/run.json"
     if not storage.exists(record):
-        if found := [name for name in _OWN if storage.exists(f"{output}/{name}")]:
+        if found := [name for name in (*_OWN, SUMMARIES) if storage.exists(f"{output}/{name}")]:
             raise UserError(f"{job.output} already has a {found[0]!r}. Add output=NEW_FOLDER.")
     elif not isinstance(earlier := storage.read_json(record), dict) or _COMMAND not in earlier:
         raise UserError(f"{job.output} has another program's run.json. Add output=NEW_FOLDER.")
-    elif changed := [key for key in identity if earlier.get(key) != identity[key]]:
-        # An attempt that ended before its first checkpoint has nothing to lose.
-        if any(file.endswith(_RESULTS) for file in storage.files(output)):
+    elif changed := [key for key in identity | earlier if earlier.get(key) != identity.get(key)]:
+        if conflicts := _conflicts(changed, storage.files(output), bool(job.augment)):
             raise UserError(
-                f"{job.output} holds a run that differs in {', '.join(changed[:3])}. "
+                f"{job.output} holds a run that differs in {', '.join(conflicts[:3])}. "
                 "Add output=NEW_FOLDER, or delete that one."
             )
         for name in ("training", "trials", "logs/curves"):
             storage.remove_folder(f"{output}/{name}")
     storage.write_json(record, identity)
     return output
+
+
+def _conflicts(changed: list[str], files: list[str], augmenting: bool) -> list[str]:
+    """The changes that would mix two jobs' work. An attempt that saved nothing has none."""
+    if any(file.endswith(_RESULTS) for file in files):
+        return changed
+    if SUMMARIES in files:
+        return [
+            key for key in changed if key == _DATA or (augmenting and key.startswith("augment."))
+        ]
+    return []
 
 
 def lasting(location: Location) -> str:

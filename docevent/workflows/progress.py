@@ -1,7 +1,7 @@
 """One calm display on stderr, and curves for TensorBoard."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from statistics import fmean
@@ -49,11 +49,19 @@ class Progress:
         self._last_line = time.monotonic()
 
     @contextmanager
-    def stage(self, text: str) -> Iterator[None]:
+    def stage(self, text: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
+        """Yields a function to call with each amount of `total` that gets done."""
         if self._display.disable:
             self.note(text)
-        task = self._display.add_task(text, total=None)
-        yield
+        task, done = self._display.add_task(text, total=total), 0
+
+        def advance(amount: int) -> None:
+            nonlocal done
+            done += amount
+            self._display.update(task, completed=done)
+            self._break_silence(f"  {done:,} of {total:,}")
+
+        yield advance
         self._display.remove_task(task)
 
     def step(self, name: str, step: Step) -> None:
@@ -68,9 +76,7 @@ class Progress:
             curves.add_scalar("train/loss", step.loss, step.number)
             curves.add_scalar("train/learning_rate", step.rate, step.number)
             self._display.update(task, completed=step.number, description=label)
-            silence = time.monotonic() - self._last_line
-            if self._display.disable and silence > _SECONDS_BETWEEN_LINES:
-                self.note(f"  {label}: step {step.number:,} of {step.total:,}")
+            self._break_silence(f"  {label}: step {step.number:,} of {step.total:,}")
             return
         curves.add_scalar("dev/f1", step.dev, step.number)
         if not name:
@@ -82,3 +88,7 @@ class Progress:
             task, curves, _ = self._runs.pop(name)
             self._display.remove_task(task)
             curves.close()
+
+    def _break_silence(self, text: str) -> None:
+        if self._display.disable and time.monotonic() - self._last_line > _SECONDS_BETWEEN_LINES:
+            self.note(text)

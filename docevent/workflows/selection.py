@@ -16,19 +16,19 @@ def winners(
 
 
 def summaries(
-    points: Mapping[str, Point], test: Mapping[str, Mapping[str, Any]], compare: Sequence[str]
+    points: Mapping[str, Point], f1: Mapping[str, Mapping[str, float]], compare: Sequence[str]
 ) -> list[dict[str, Any]]:
-    """For each value of the compared axes, each test F1's mean and sample deviation over seeds."""
+    """For each value of the compared axes, each F1's mean and sample deviation over seeds."""
     rows = []
-    for compared, names in _grouped(test, points, compare).items():
+    for compared, names in _grouped(f1, points, compare).items():
         row: dict[str, Any] = {
             "values": dict(zip(compare, compared, strict=True)),
             "seeds": len(names),
         }
-        for metric in ("arg_i", "arg_c", "head_c"):
-            if all(metric in test[name] for name in names):
-                f1 = [test[name][metric]["f1"] for name in names]
-                row[metric] = {"mean": fmean(f1), "std": stdev(f1) if len(f1) > 1 else None}
+        for metric in f1[names[0]]:
+            if all(metric in f1[name] for name in names):
+                each = [f1[name][metric] for name in names]
+                row[metric] = {"mean": fmean(each), "std": stdev(each) if len(each) > 1 else None}
         rows.append(row)
     return rows
 

@@ -1,32 +1,43 @@
-"""`docevent train`: train, pick the checkpoint on dev, and score test."""
+"""`docevent train`: augment if asked, train, pick the checkpoint on dev, and score test."""
 
 from functools import partial
 from typing import Any
 
-from docevent import storage
+from docevent import formats, storage
 from docevent.distributed.messages import watch
-from docevent.distributed.placement import place
 from docevent.settings import Job
-from docevent.workflows.output import claim
-from docevent.workflows.run import fit, for_workers, running
+from docevent.workflows.augment import summaries
+from docevent.workflows.fitting import Fit, prepare
+from docevent.workflows.output import SUMMARIES, claim
+from docevent.workflows.results import finish
+from docevent.workflows.run import Run, for_workers, running
 from docevent.workflows.splits import load_splits
 
 
 def train(job: Job) -> dict[str, Any]:
-    """Returns the `dev` and `test` scores. The same job resumes, or finds its finished run."""
-    splits = load_splits(job.data)
-    output = claim(job, [splits], tuning=False)
+    """Returns what `metrics.json` holds. The same job resumes, or finds its finished run."""
+    splits = load_splits(job)
+    output = claim(job, [splits], "train")
     if all(storage.exists(f"{output}/{name}") for name in ("metrics.json", "model/manifest.json")):
         return storage.read_json(f"{output}/metrics.json")
     job = for_workers(job)
     with running(output) as run:
-        placement = place(job.resources)
-        examples = run.training_set(job, splits)
-        run.progress.note(f"Training on {len(examples.examples):,} examples, by {placement}")
-        work = partial(fit, job, examples, placement, f"{output}/training")
-        best = watch(work, partial(run.progress.step, ""))
-        run.progress.finish("")
-        run.progress.note(f"Epoch {best.epoch} was the best on dev")
-        scores = run.finish(job, splits, f"{output}/training/weights", output)
+        _fit(run, prepare(run, job, splits), f"{output}/training")
+        if job.augment and not storage.exists(f"{output}/{SUMMARIES}"):
+            formats.write(summaries(run, job, splits), f"{output}/{SUMMARIES}")
+        scores = finish(run, job, splits, f"{output}/training/weights", output)
     storage.remove_folder(f"{output}/training")
     return scores
+
+
+def _fit(run: Run, fit: Fit, location: str) -> None:
+    title, show = f"Training on {fit.examples:,} examples", partial(run.progress.step, "")
+    if not fit.placement:
+        with run.progress.stage(title):
+            fit(location, show)
+        return
+    run.note(f"{title}, by {fit.placement}")
+    best = watch(partial(fit, location), show)
+    run.progress.finish("")
+    if best.total > 1:
+        run.note(f"Epoch {best.epoch} was the best on dev")

@@ -1,24 +1,25 @@
 """`docevent tune`: run a grid, choose on dev, and score only the chosen trials on test."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 from docevent import storage
 from docevent.distributed.messages import Send, watch
-from docevent.distributed.placement import place
 from docevent.distributed.tune import run_trials
 from docevent.errors import UserError
 from docevent.job import trials as grid_points
 from docevent.settings import DataSettings, Job
 from docevent.training.loop import Step
 from docevent.workflows import selection
+from docevent.workflows.fitting import best_step, prepare
 from docevent.workflows.output import claim
-from docevent.workflows.run import Run, best_step, fit, for_workers, running
+from docevent.workflows.results import finish
+from docevent.workflows.run import Run, for_workers, running
 from docevent.workflows.splits import Splits, load_splits
 
-Fit = Callable[[Send], Step]
+Trial = Callable[[Send], Step]
 
 
 @dataclass
@@ -48,8 +49,9 @@ class _Grid:
 def tune(job: Job) -> dict[str, Any]:
     """Returns what `tune.json` holds. The same job runs only the trials that have not finished."""
     variants = grid_points(job)
-    splits = {data: load_splits(data) for data in {variant.data for _, variant in variants}}
-    grid = _Grid(claim(job, splits.values(), tuning=True), job.tune.compare)
+    by_data = {variant.data: variant for _, variant in variants}
+    splits = {data: load_splits(variant) for data, variant in by_data.items()}
+    grid = _Grid(claim(job, splits.values(), "tune"), job.tune.compare)
     for number, (point, variant) in enumerate(variants, start=1):
         name = f"trial-{number:0{len(str(len(variants)))}}"
         grid.points[name], grid.jobs[name] = point, for_workers(variant)
@@ -64,20 +66,27 @@ def tune(job: Job) -> dict[str, Any]:
     best = max(scores, key=grid.dev.__getitem__)
     _publish(grid.folder(best), grid.output)
 
-    test = {name: each["test"] for name, each in scores.items() if "test" in each}
+    reported = ("detection",) if job.detector else ("arg_i", "arg_c", "head_c")
+    metric = "detection" if job.detector else "arg_c"
+    test = {
+        name: {key: each["test"][key]["f1"] for key in reported if key in each["test"]}
+        for name, each in scores.items()
+        if "test" in each
+    }
     rows = [
         {
             "name": name,
             "values": point,
             "dev": grid.dev.get(name),
             "chosen": name in scores,
-            "test": test[name]["arg_c"]["f1"] if name in test else None,
+            "test": test.get(name, {}).get(metric),
+            "cross_validation": scores.get(name, {}).get("cross_validation", {}).get("mean"),
             "error": failures.get(name),
         }
         for name, point in grid.points.items()
     ]
     means = selection.summaries(grid.points, test, grid.compare)
-    summary = {"best": best, "test": means, "trials": rows}
+    summary = {"metric": metric, "best": best, "test": means, "trials": rows}
     storage.write_json(f"{grid.output}/tune.json", summary)
     return summary
 
@@ -87,14 +96,10 @@ def _train_unfinished(run: Run, grid: _Grid, splits: dict[DataSettings, Splits])
     jobs = {name: job for name, job in grid.jobs.items() if name not in grid.dev}
     if not jobs:
         return {}
-    placements = {name: place(job.resources, trial=True) for name, job in jobs.items()}
-    fits: dict[str, Fit] = {
-        name: partial(
-            fit, job, run.training_set(job, splits[job.data]), placements[name], grid.folder(name)
-        )
-        for name, job in jobs.items()
-    }
-    largest = min(placements.values(), key=lambda each: each.capacity // each.workers)
+    fits = {name: prepare(run, job, splits[job.data], trial=True) for name, job in jobs.items()}
+    trials = {name: partial(fit, grid.folder(name)) for name, fit in fits.items()}
+    placements = [fit.placement for fit in fits.values() if fit.placement]
+    largest = min(placements, key=lambda each: each.capacity // each.workers)
     at_once = largest.capacity // largest.workers
     run.progress.note(f"Running {len(jobs)} trials, {at_once} at a time, each by {largest}")
 
@@ -108,23 +113,25 @@ def _train_unfinished(run: Run, grid: _Grid, splits: dict[DataSettings, Splits])
         else:
             run.progress.step(name, step)
 
-    return watch(partial(_run_trials, fits, at_once, f"{run.output}/logs/tune"), receive)
+    return watch(partial(_run_trials, trials, at_once, f"{run.output}/logs/tune"), receive)
 
 
-def _run_trials(fits: dict[str, Fit], at_once: int, state: str, send: Send) -> dict[str, str]:
-    def trial(name: str, fit: Fit) -> None:
-        best = fit(lambda step: send((name, step, False)))
+def _run_trials(
+    trials: Mapping[str, Trial], at_once: int, state: str, send: Send
+) -> dict[str, str]:
+    def reporting(name: str, trial: Trial) -> None:
+        best = trial(lambda step: send((name, step, False)))
         send((name, best, True))
 
     return run_trials(
-        {name: partial(trial, name, fit) for name, fit in fits.items()}, at_once, state
+        {name: partial(reporting, name, trial) for name, trial in trials.items()}, at_once, state
     )
 
 
 def _score(run: Run, grid: _Grid, name: str, splits: dict[DataSettings, Splits]) -> dict[str, Any]:
     job, folder = grid.jobs[name], grid.folder(name)
     if not storage.exists(f"{folder}/metrics.json"):
-        run.finish(job, splits[job.data], f"{folder}/weights", folder)
+        finish(run, job, splits[job.data], f"{folder}/weights", folder)
     storage.remove_folder(f"{folder}/weights")
     return storage.read_json(f"{folder}/metrics.json")
 

@@ -18,7 +18,13 @@ def imported(*arguments):
 
 
 @pytest.mark.parametrize(
-    "arguments", [["--help"], ["train", "quikstart"], ["tune", "quickstart", "--dry-run"]]
+    "arguments",
+    [
+        ["--help"],
+        ["train", "quikstart"],
+        ["tune", "quickstart", "--dry-run"],
+        ["augment", "detect", "data.corpus=sample", "--dry-run"],
+    ],
 )
 def test_help_mistakes_and_plans_import_neither_torch_nor_ray(arguments):
     modules = imported(*arguments)
@@ -34,6 +40,9 @@ def test_help_mistakes_and_plans_import_neither_torch_nor_ray(arguments):
         (["convert", "a.jsonl", "b.jsonl", "--format", "ram"], "Did you mean 'rams'?"),
         (["train", "rams", "--dry-run", "data.test=a.jsonl"], "a.jsonl does not exist"),
         (["convert", "a.jsonl", "a.jsonl"], "is the input"),
+        (["train", "detect"], "set data.train"),
+        (["train", "docee-svm"], "from https://drive.google.com/"),
+        (["predict", "m", "a", "b", "--threshold", "high"], "takes a number"),
         (["evaluate", ".", "."], "is a folder"),
         (["predict", ".", "a.jsonl", "b.jsonl"], "is not a model folder"),
     ],

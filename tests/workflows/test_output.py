@@ -6,9 +6,9 @@ from docevent.workflows.output import claim, lasting
 from docevent.workflows.splits import load_splits
 
 
-def claim_with(folder, *overrides, tuning=False):
-    job = load_job("quickstart", [f"output={folder}", *overrides])
-    return claim(job, [load_splits(job.data)], tuning)
+def claim_with(folder, *overrides, command="train", name="quickstart"):
+    job = load_job(name, [f"output={folder}", "data.corpus=sample", *overrides], command)
+    return claim(job, [load_splits(job)], command)
 
 
 @pytest.fixture
@@ -24,16 +24,16 @@ def test_the_same_job_may_go_on_with_other_resources(used):
 
 
 @pytest.mark.parametrize(
-    ("overrides", "tuning", "difference"),
+    ("overrides", "command", "difference"),
     [
-        (["extractor.learning_rate=1"], False, "extractor.learning_rate"),
-        (["data.fraction=0.5"], False, "the data"),
-        ([], True, "the command"),
+        (["extractor.learning_rate=1"], "train", "extractor.learning_rate"),
+        (["data.fraction=0.5"], "train", "the data"),
+        ([], "tune", "the command"),
     ],
 )
-def test_another_job_is_refused(used, overrides, tuning, difference):
+def test_another_job_is_refused(used, overrides, command, difference):
     with pytest.raises(UserError, match=f"differs in {difference}.*output=NEW_FOLDER"):
-        claim_with(used, *overrides, tuning=tuning)
+        claim_with(used, *overrides, command=command)
 
 
 def test_an_attempt_that_saved_nothing_does_not_block_the_folder(tmp_path):
@@ -70,3 +70,18 @@ def test_a_submitted_job_may_not_write_where_ray_will_delete(tmp_path, monkeypat
     assert lasting(tmp_path / "kept") == str(tmp_path / "kept")
     with pytest.raises(UserError, match="temporary folder"):
         lasting("runs/lost")
+
+
+def test_summaries_may_be_trained_on_in_their_folder_but_not_replaced(tmp_path):
+    claim_with(tmp_path, command="augment", name="detect")
+    (tmp_path / "summaries.jsonl").write_text("")
+    claim_with(tmp_path, "augment={}", "detector.c=2", name="detect")
+    with pytest.raises(UserError, match=r"differs in augment\.decoding"):
+        claim_with(tmp_path, "augment.decoding=beam", command="augment", name="detect")
+
+
+def test_a_run_that_was_augmented_does_not_pass_for_one_that_is_not(tmp_path):
+    claim_with(tmp_path, "augment={}", name="detect")
+    (tmp_path / "metrics.json").write_text("{}")
+    with pytest.raises(UserError, match=r"differs in augment\."):
+        claim_with(tmp_path, name="detect")

@@ -20,9 +20,7 @@ def test_a_compared_axis_is_not_chosen_over():
 
 
 def test_the_summary_is_the_mean_and_sample_deviation_over_seeds():
-    test = {
-        name: {"arg_c": {"f1": f1}} for name, f1 in {"1ay": 0.3, "2ax": 0.5, "1bx": 0.2}.items()
-    }
+    test = {name: {"arg_c": f1} for name, f1 in {"1ay": 0.3, "2ax": 0.5, "1bx": 0.2}.items()}
     assert summaries(POINTS, test, compare=["k"]) == [
         {"values": {"k": "a"}, "seeds": 2, "arg_c": pytest.approx({"mean": 0.4, "std": 0.02**0.5})},
         {"values": {"k": "b"}, "seeds": 1, "arg_c": {"mean": 0.2, "std": None}},

@@ -4,9 +4,16 @@ import pytest
 
 import docevent
 from docevent import Document, UserError
-from docevent.settings import DataSettings
+from docevent.settings import DataSettings, DetectorSettings, ExtractorSettings, Job
 from docevent.workflows.splits import load_splits
-from tests.making import story
+from tests.making import labelled, story, summary
+
+DETECTOR = {"detector": DetectorSettings()}
+
+
+def splits_of(stage=None, **data):
+    stage = stage or {"extractor": ExtractorSettings()}
+    return load_splits(Job(data=DataSettings(**data), **stage))
 
 
 def ids(documents):
@@ -16,16 +23,14 @@ def ids(documents):
 def test_with_no_dev_a_tenth_is_held_out_with_its_copies(sample, tmp_path):
     copies = [replace(document, id=f"copy-{document.id}") for document in sample["train"]]
     docevent.write(sample["train"] + copies, tmp_path / "train.jsonl")
-    splits = load_splits(DataSettings(train=str(tmp_path / "train.jsonl"), corpus="sample"))
+    splits = splits_of(train=str(tmp_path / "train.jsonl"), corpus="sample")
     assert (len(splits.train), len(splits.dev), len(splits.test)) == (382, 38, 0)
     assert not {d.text for d in splits.train} & {d.text for d in splits.dev}
     assert "held out as dev" in splits.notes[0]
 
 
 def test_a_smaller_fraction_lies_within_a_larger_and_leaves_the_rest_alone():
-    tenth, half, whole = (
-        load_splits(DataSettings(corpus="sample", fraction=f)) for f in (0.1, 0.5, 1)
-    )
+    tenth, half, whole = (splits_of(corpus="sample", fraction=f) for f in (0.1, 0.5, 1))
     assert [len(splits.train) for splits in (tenth, half, whole)] == [21, 105, 210]
     assert ids(tenth.train) < ids(half.train)
     assert (tenth.dev, tenth.test, tenth.ontology) == (whole.dev, whole.test, whole.ontology)
@@ -34,7 +39,7 @@ def test_a_smaller_fraction_lies_within_a_larger_and_leaves_the_rest_alone():
 def test_a_training_label_outside_the_ontology_is_named(tmp_path):
     (tmp_path / "o.yaml").write_text("Picnic: [place]")
     with pytest.raises(UserError, match=r"train.jsonl, document 's001': the ontology has no type"):
-        load_splits(DataSettings(corpus="sample", ontology=str(tmp_path / "o.yaml")))
+        splits_of(corpus="sample", ontology=str(tmp_path / "o.yaml"))
 
 
 @pytest.mark.parametrize(("type", "role"), [("attack ", "place"), ("Attack", "Place")])
@@ -43,16 +48,54 @@ def test_two_spellings_of_a_label_are_refused(tmp_path, type, role):
         [story("Raid in Varna", "Raid", type=type, **{role: "Varna"})], tmp_path / "d.jsonl"
     )
     with pytest.raises(UserError, match=r"d\.jsonl, document 'd': .* is spelt .*train\.jsonl"):
-        load_splits(DataSettings(corpus="sample", dev=str(tmp_path / "d.jsonl")))
+        splits_of(corpus="sample", dev=str(tmp_path / "d.jsonl"))
 
 
 def test_test_texts_that_are_in_train_are_counted(sample, tmp_path):
     docevent.write(sample["test"] + sample["train"][:2], tmp_path / "test.jsonl")
-    splits = load_splits(DataSettings(corpus="sample", test=str(tmp_path / "test.jsonl")))
+    splits = splits_of(corpus="sample", test=str(tmp_path / "test.jsonl"))
     assert splits.notes == ["2 test texts are also in train, which flatters their scores."]
 
 
 def test_a_split_with_no_labels_is_refused(tmp_path):
     docevent.write([Document("a", "Text.")], tmp_path / "test.jsonl")
     with pytest.raises(UserError, match=r"test\.jsonl has no event with arguments"):
-        load_splits(DataSettings(corpus="sample", test=str(tmp_path / "test.jsonl")))
+        splits_of(corpus="sample", test=str(tmp_path / "test.jsonl"))
+
+
+def written(folder, **splits):
+    for split, documents in splits.items():
+        docevent.write(documents, folder / f"{split}.jsonl")
+    return {split: str(folder / f"{split}.jsonl") for split in splits}
+
+
+def test_summaries_in_the_files_are_trained_on_only_beside_their_source(tmp_path):
+    a, b, c = (labelled(name, f"text {name}", name.upper()) for name in "abc")
+    files = written(tmp_path, train=[a, b, summary(a), summary(c)], dev=[c, summary(b)])
+    splits = splits_of(DETECTOR, **files)
+    assert (ids(splits.train), ids(splits.dev)) == ({"a", "b", "a-short"}, {"c"})
+    assert splits.notes[:2] == [
+        "1 summaries are left out of train: their source is not in it.",
+        "1 summaries are left out of dev: they are never scored.",
+    ]
+
+
+def test_a_source_id_that_means_something_else_is_named(tmp_path):
+    files = written(tmp_path, train=[replace(labelled("a", "text", "A"), source_id="reuters")])
+    with pytest.raises(UserError, match="`source_id`, which marks a summary"):
+        splits_of(DETECTOR, **files)
+
+
+@pytest.mark.parametrize(("events", "warned"), [((), False), (None, True)])
+def test_a_detector_with_no_event_free_document_will_label_everything(tmp_path, events, warned):
+    documents = [labelled("a", "one", "A"), labelled("b", "two", "B")]
+    files = written(tmp_path, train=[*documents, Document("c", "", events=events)], dev=documents)
+    notes = " ".join(splits_of(DETECTOR, **files).notes)
+    assert ("will label everything" in notes, "1 train documents have no" in notes) == (warned,) * 2
+
+
+def test_more_folds_than_documents_are_refused_before_training(tmp_path):
+    documents = [labelled("a", "one", "A"), labelled("b", "two", "B")]
+    files = written(tmp_path, train=documents, dev=documents)
+    with pytest.raises(UserError, match="to make 3 folds"):
+        splits_of({"detector": DetectorSettings(folds=3)}, **files)

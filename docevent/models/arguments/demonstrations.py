@@ -8,7 +8,6 @@ from docevent.models.arguments.prompts import Prompt, Prompter
 from docevent.models.arguments.vocabulary import as_words
 from docevent.models.arguments.windows import Window
 from docevent.records import Document, Span
-from docevent.settings import ExtractorSettings
 
 _LABELS = ("schema", "random-labels", "random-words")
 
@@ -16,11 +15,6 @@ _LABELS = ("schema", "random-labels", "random-words")
 class Demonstration(NamedTuple):
     text: str  # for S-BERT
     ids: list[int]  # for T5
-
-
-def uses_retriever(settings: ExtractorSettings) -> bool:
-    """Whether demonstrations are chosen by S-BERT; the controls choose at random."""
-    return settings.demonstrations in ("context", "schema", "hybrid")
 
 
 def demonstration(prompter: Prompter, prompt: Prompt) -> Demonstration:

@@ -9,7 +9,7 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from docevent.errors import suggestion
-from docevent.models.arguments.demonstrations import prediction_query, uses_retriever
+from docevent.models.arguments.demonstrations import prediction_query
 from docevent.models.arguments.index import Index, Query
 from docevent.models.arguments.network import Example, RetrievalT5, load_t5
 from docevent.models.arguments.prompts import Prompt, Prompter
@@ -112,7 +112,7 @@ class Extractor:
         if (bank := folder / "bank.safetensors").exists():
             network.bank = dict(enumerate(load_file(bank)["pooled"].to(device)[:, None]))
         vocabulary = Vocabulary.load(folder / "t5", all_roles(ontology))
-        embed = Embedder(str(folder / "retriever")) if uses_retriever(settings) else None
+        embed = Embedder(str(folder / "retriever")) if settings.uses_retriever else None
         return cls(Prompter(vocabulary, ontology, settings), network, index, embed)
 
 

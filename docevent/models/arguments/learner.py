@@ -1,19 +1,14 @@
 """The extractor as the training loop sees it."""
 
-from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
 from docevent import metrics
 from docevent.models.arguments.extractor import Extractor
 from docevent.models.arguments.network import RetrievalT5, add_tokens, load_t5
 from docevent.models.arguments.prompts import Prompter
 from docevent.models.arguments.training_set import TrainingSet
-from docevent.models.devices import default_device
+from docevent.models.devices import Share, default_device
 from docevent.settings import ExtractorSettings
-
-# Maps a function over items, each worker taking a part and all receiving the whole result.
-Share = Callable[[Callable[[Sequence[Any]], Sequence[Any]], Sequence[Any]], list[Any]]
 
 
 class ExtractorLearner:

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from transformers import T5ForConditionalGeneration
 
 from docevent.models.arguments.sampling import pseudo_demonstrations
-from docevent.models.devices import map_by_length, mixed_precision, pad, pad_ids
+from docevent.models.devices import encoder_tokens, map_by_length, mixed_precision, pad, pad_ids
 from docevent.models.pretrained import load_pretrained
 from docevent.settings import ExtractorSettings
 
@@ -101,12 +101,7 @@ class RetrievalT5(nn.Module):
             rows = [row[: len(sequence)] for row, sequence in zip(states, batch, strict=True)]
             return [row.mean(0, keepdim=True) for row in rows] if pooled else rows
 
-        return map_by_length(encode, sequences, len, self._encoder_tokens)
-
-    @property
-    def _encoder_tokens(self) -> int:
-        # A CPU is fastest while the activations fit its cache; a GPU needs large batches.
-        return 1024 if self.t5.device.type == "cpu" else 32_768
+        return map_by_length(encode, sequences, len, encoder_tokens(self.t5.device))
 
 
 def load_t5(name: str, dropout: float) -> Any:

@@ -60,7 +60,7 @@ class TrainingSet:
         queries = [Query(demonstration.text, train[n]) for n, demonstration in own]
 
         known = None
-        if demonstrations.uses_retriever(settings):
+        if settings.uses_retriever:
             texts = [query.text for query in queries] + _dev_queries(prompter, dev)
             distinct = list(dict.fromkeys(texts))
             known = KnownVectors(distinct, embed(distinct))

@@ -8,7 +8,8 @@ import torch
 from torch import Tensor
 
 from docevent.models.devices import pad_ids
-from docevent.models.generation.t5 import T5Decoder
+from docevent.models.generation.decoder import Decoder
+from docevent.models.generation.sequences import Sequences
 
 
 class Constraint(Protocol):
@@ -27,42 +28,37 @@ class Generated:
 
 
 def greedy(
-    decoder: T5Decoder, end: int, max_length: int, constraints: Sequence[Constraint] = ()
+    decoder: Decoder, end: int, max_length: int, constraints: Sequence[Constraint] = ()
 ) -> list[Generated]:
     tokens = decoder.start_tokens
-    results = [Generated() for _ in tokens]
-    live = list(range(len(results)))
+    sequences = Sequences(len(tokens), end)
+    results = [Generated(each) for each in sequences.tokens]
     for _ in range(max_length):
         hidden = decoder.step(tokens)
         if constraints:
-            allowed = [constraints[i].allowed() for i in live]
-            probabilities, tokens = _best_allowed(hidden, decoder.output_embeddings, allowed)
+            allowed = [constraints[i].allowed() for i in sequences.live]
+            probabilities, tokens = _best_allowed(decoder, hidden, allowed)
         else:
-            logits = hidden @ decoder.output_embeddings.T
-            probabilities, tokens = logits.float().softmax(-1).max(-1)
-        for i, token, probability in zip(
-            live, tokens.tolist(), probabilities.tolist(), strict=True
-        ):
-            if token != end:
-                results[i].tokens.append(token)
-                results[i].probabilities.append(probability)
-                if constraints:
-                    constraints[i].advance(token)
-        rows = (tokens != end).nonzero()[:, 0]
-        if len(rows) == 0:
+            probabilities, tokens = decoder.logits(hidden).softmax(-1).max(-1)
+        rows = sequences.extend(tokens)
+        for i, probability in zip(sequences.live, probabilities[rows].tolist(), strict=True):
+            results[i].probabilities.append(probability)
+            if constraints:
+                constraints[i].advance(results[i].tokens[-1])
+        if not sequences.live:
             break
-        if len(rows) < len(live):
+        if len(rows) < len(tokens):
             decoder.keep(rows)
-            tokens, live = tokens[rows], [live[row] for row in rows.tolist()]
+            tokens = tokens[rows]
     return results
 
 
 def _best_allowed(
-    hidden: Tensor, embeddings: Tensor, allowed: list[list[int]]
+    decoder: Decoder, hidden: Tensor, allowed: list[list[int]]
 ) -> tuple[Tensor, Tensor]:
     """Score only the allowed tokens: a few dozen rows instead of the whole vocabulary."""
     candidates, real = pad_ids(allowed, hidden.device)  # [b, candidates]
     used, columns = candidates.unique(return_inverse=True)
-    logits = (hidden @ embeddings[used].T).gather(1, columns).float()
+    logits = decoder.logits(hidden, used).gather(1, columns)
     probabilities, best = logits.masked_fill(~real, -torch.inf).softmax(-1).max(-1)
     return probabilities, candidates.gather(1, best[:, None])[:, 0]

@@ -23,7 +23,6 @@ class T5Decoder:
         self.start_tokens = torch.full_like(mask[:, 0].long(), t5.config.decoder_start_token_id)
 
     def step(self, tokens: Tensor) -> Tensor:
-        """Feed each sequence one token; the result times `output_embeddings` gives logits."""
         hidden = self._t5.decoder.embed_tokens(tokens)  # [b, d]
         for index, block in enumerate(self._blocks):
             own, cross, feed_forward = block.layer
@@ -34,12 +33,11 @@ class T5Decoder:
         config = self._t5.config
         return hidden * config.d_model**-0.5 if config.scale_decoder_outputs else hidden
 
-    @property
-    def output_embeddings(self) -> Tensor:
-        return self._t5.lm_head.weight  # [vocabulary, d]
+    def logits(self, hidden: Tensor, among: Tensor | None = None) -> Tensor:
+        embeddings = self._t5.lm_head.weight  # [vocabulary, d]
+        return (hidden @ (embeddings if among is None else embeddings[among]).T).float()
 
     def keep(self, rows: Tensor) -> None:
-        """Go on with these sequences only."""
         self._memory, self._memory_bias = self._memory[rows], self._memory_bias[rows]
         self._past = [(keys[rows], values[rows]) for keys, values in self._past]
 

@@ -9,6 +9,7 @@ from docevent import Document, Event
 from docevent.models import folder
 from docevent.models.arguments.learner import ExtractorLearner
 from docevent.models.arguments.network import add_tokens, load_t5
+from docevent.models.model import Model
 from docevent.settings import ExtractorSettings, Job
 from tests.making import fit_here, story
 
@@ -140,7 +141,7 @@ def test_a_document_that_cannot_be_filled_says_why_and_harms_no_other(trained):
 def test_a_faulty_document_from_python_comes_back_with_its_error(trained):
     stories, with_settings = trained
     learner, _, data = with_settings(demonstrations="none")
-    model = folder.Model(data.ontology, learner.extractor)
+    model = Model(data.ontology, extractor=learner.extractor)
     cut, broken = replace(stories[0], text="Cut."), replace(stories[0], text="\ud83d")
     first, second, third = model.predict([cut, stories[1], broken])
     assert ("mark nothing" in first.error, first.events) == (True, None)

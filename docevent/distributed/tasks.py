@@ -1,0 +1,39 @@
+"""Ray tasks: one function on each of a few items, side by side."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+import ray
+import torch
+
+from docevent.distributed.messages import plain_user_errors
+from docevent.distributed.placement import Placement
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def map_tasks(
+    function: Callable[[Item], Result], items: Iterable[Item], placement: Placement
+) -> list[Result]:
+    """Each task has one worker's resources. The function, with its data, is sent once."""
+    task = ray.remote(_call).options(
+        num_cpus=placement.cpus,
+        num_gpus=int(placement.gpu),
+        runtime_env=placement.runtime_env,
+        # Else a trial's task would wait in the trial's placement group, which has no core.
+        scheduling_strategy="DEFAULT",
+    )
+    sent = ray.put(function)
+    results = [task.remote(sent, item, placement.cpus) for item in items]
+    try:
+        with plain_user_errors():
+            return ray.get(results)
+    finally:
+        for result in results:
+            ray.cancel(result, force=True)
+
+
+def _call(function: Callable[[Any], Any], item: Any, threads: int) -> Any:
+    torch.set_num_threads(threads)
+    return function(item)

@@ -1,0 +1,1 @@
+"""Which event types a document has: the linear SVM and the fine-tuned encoder."""

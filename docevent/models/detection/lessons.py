@@ -1,0 +1,55 @@
+"""Labelled documents as the texts and the label matrix that a detector learns from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from docevent.errors import UserError
+from docevent.records import Document, event_types, titled_text
+from docevent.settings import DetectorSettings
+
+
+@dataclass(frozen=True)
+class Lessons:
+    types: list[str]
+    texts: list[str]
+    labels: np.ndarray  # whether each text has each type
+    dev: Sequence[Document]
+    dev_texts: list[str]
+    dev_labels: np.ndarray
+
+    @classmethod
+    def of(
+        cls, train: Sequence[Document], dev: Sequence[Document], settings: DetectorSettings
+    ) -> Self:
+        train, dev = ([d for d in each if d.events is not None] for each in (train, dev))
+        label_sets = set(map(event_types, train))
+        types = sorted(frozenset[str]().union(*label_sets))
+        if len(label_sets) < 2:
+            raise UserError(
+                "Every training document has the same types, so there is nothing to tell apart. "
+                "Add documents of another type, or with `events: []`."
+            )
+
+        def texts(documents: Sequence[Document]) -> list[str]:
+            return [model_input(document, settings) for document in documents]
+
+        def labels(documents: Sequence[Document]) -> np.ndarray:
+            return np.array([[t in each for t in types] for each in map(event_types, documents)])
+
+        return cls(types, texts(train), labels(train), dev, texts(dev), labels(dev))
+
+    @property
+    def exclusive(self) -> bool:
+        """Whether each document has exactly one type, as in the paper."""
+        return bool((self.labels.sum(1) == 1).all())
+
+    @property
+    def labels_everything(self) -> bool:
+        return bool(self.labels.any(1).all())
+
+
+def model_input(document: Document, settings: DetectorSettings) -> str:
+    return titled_text(document) if settings.title else document.text

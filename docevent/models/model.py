@@ -1,0 +1,53 @@
+"""A trained model, as `docevent.load` returns it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from docevent.errors import UserError
+from docevent.ontology import Ontology
+from docevent.records import Document, faults
+
+if TYPE_CHECKING:
+    from docevent.models.arguments.extractor import Extractor
+    from docevent.models.detection.decision import Threshold
+    from docevent.models.detection.detector import Detector
+
+_DOCUMENTS_AT_ONCE = 256
+
+
+@dataclass(frozen=True)
+class Model:
+    ontology: Ontology
+    detector: Detector | None = None
+    extractor: Extractor | None = None
+
+    def predict(self, documents: Iterable[Document | str]) -> list[Document]:
+        """One document out for each one in. A string is the text of a document."""
+        return list(
+            self.stream([documents] if isinstance(documents, Document | str) else documents)
+        )
+
+    def stream(self, documents: Iterable[Document | str]) -> Iterator[Document]:
+        """As `predict`, reading and yielding a few hundred documents at a time."""
+        remaining = (
+            Document(str(number), document) if isinstance(document, str) else document
+            for number, document in enumerate(documents)
+        )
+        while batch := list(islice(remaining, _DOCUMENTS_AT_ONCE)):
+            errors = [next(faults(document), None) for document in batch]
+            sound = [document for document, error in zip(batch, errors, strict=True) if not error]
+            for stage in (self.detector, self.extractor):
+                sound = stage.predict(sound) if stage else sound
+            results = iter(sound)
+            for document, error in zip(batch, errors, strict=True):
+                yield replace(document, events=None, error=error) if error else next(results)
+
+    def with_threshold(self, threshold: Threshold) -> Model:
+        """This model, reporting an event only from that score up: for all types, or by name."""
+        if not self.detector:
+            raise UserError("This model has no detector, so it has no threshold to set.")
+        return replace(self, detector=self.detector.with_threshold(threshold))

@@ -1,0 +1,77 @@
+"""Cross-validation of a detector, with each fold as a Ray task."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from statistics import fmean, stdev
+from typing import Any
+
+from docevent import metrics
+from docevent.distributed.placement import ONE_CORE
+from docevent.distributed.tasks import map_tasks
+from docevent.models.detection.detector import Detector
+from docevent.models.detection.lessons import Lessons
+from docevent.models.detection.svm import train_svm
+from docevent.models.embedding import Embed
+from docevent.records import Document
+from docevent.settings import DetectorSettings, Job
+from docevent.training import loop
+from docevent.workflows.augment import augmented
+from docevent.workflows.fitting import known_vectors, lessons_of
+from docevent.workflows.partition import fold
+from docevent.workflows.run import Run
+from docevent.workflows.splits import Splits
+
+
+def cross_validate(
+    run: Run, job: Job, settings: DetectorSettings, splits: Splits
+) -> dict[str, Any]:
+    """The scores of all held-out predictions together, and each fold's macro-F1."""
+    count = settings.folds or 0
+    placement = run.place(ONE_CORE if settings.is_svm else replace(job.resources, workers=1), True)
+    documents = augmented(run, job, splits)
+    embed = known_vectors(run, job, settings, lessons_of(run, job, settings, splits))
+    work = partial(_predict_fold, documents, splits.dev, settings, embed, job.seed)
+    with run.progress.stage(f"Cross-validating in {count} folds"):
+        predicted = map_tasks(work, range(count), placement)
+    gold = [fold(documents, number, count, job.seed)[1] for number in range(count)]
+    f1 = [metrics.score(*pair)["detection"]["f1"] for pair in zip(gold, predicted, strict=True)]
+    pooled = metrics.score(*([d for each in side for d in each] for side in (gold, predicted)))
+    return {"mean": fmean(f1), "std": stdev(f1), "folds": f1, **pooled}
+
+
+def _predict_fold(
+    documents: list[Document],
+    dev: list[Document],
+    settings: DetectorSettings,
+    embed: Embed | None,
+    seed: int,
+    number: int,
+) -> list[Document]:
+    """As in the run itself, dev picks the epoch and the thresholds; the fold picks nothing."""
+    train, held_out = fold(documents, number, settings.folds or 0, seed)
+    lessons = Lessons.of(train, dev, settings)
+    if not settings.is_svm:
+        return _predict_by_encoder(lessons, held_out, settings, seed)
+    svm, decision, _ = train_svm(lessons, settings, embed, seed)
+    return Detector(svm, decision, settings).predict(held_out)
+
+
+def _predict_by_encoder(
+    lessons: Lessons, held_out: list[Document], settings: DetectorSettings, seed: int
+) -> list[Document]:
+    from docevent.models.detection.learner import EncoderLearner, EncoderLessons
+
+    learners: list[EncoderLearner] = []
+    by_dev_score: dict[float, list[Document]] = {}
+
+    def make_learner(saved: Path | None) -> EncoderLearner:
+        learners.append(EncoderLearner(EncoderLessons.of(lessons, settings), settings, saved))
+        return learners[0]
+
+    def on_epoch(step: loop.Step, _: Path | None) -> None:
+        if (score := step.dev or 0.0) > max(by_dev_score, default=-1.0):
+            by_dev_score[score] = learners[0].detector.predict(held_out)
+
+    loop.fit(make_learner, settings, seed, None, lambda _: None, on_epoch)
+    return by_dev_score[max(by_dev_score)]

@@ -1,0 +1,6 @@
+# Vidaković et al. on DocEE: RoBERTa with titles. It needs a GPU.
+data:
+  corpus: docee
+detector:
+  model: FacebookAI/roberta-base
+  truncate: true
