@@ -46,17 +46,16 @@ class Transformers:
             pad_token_id=config.pad_token_id,
             min_new_tokens=DEFAULTS.min_length,
             max_new_tokens=DEFAULTS.max_length,
-            num_return_sequences=DEFAULTS.summaries,
         )
 
     def summarize(self, texts: list[str], options: dict) -> list[list[str]]:
-        found = []
+        count, found = DEFAULTS.summaries, []
+        options = options | {"num_return_sequences": count}
         for start in range(0, len(texts), self.batch_size):
             ids = self.bart.generate(
                 **self._encode(texts[start : start + self.batch_size]), **options
             )
             found += self.tokenizer.batch_decode(ids, skip_special_tokens=True)
-        count = DEFAULTS.summaries
         return [found[start : start + count] for start in range(0, len(found), count)]
 
     @torch.no_grad()

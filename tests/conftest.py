@@ -108,6 +108,7 @@ def tiny_encoder(tmp_path_factory, tiny_bart):
         num_hidden_layers=1,
         num_attention_heads=4,
         max_position_embeddings=130,
+        initializer_range=0.2,
         hidden_dropout_prob=0.0,
         attention_probs_dropout_prob=0.0,
     )

@@ -70,7 +70,7 @@ def _predict_by_encoder(
         return learners[0]
 
     def on_epoch(step: loop.Step, _: Path | None) -> None:
-        if (score := step.dev or 0.0) > max(by_dev_score, default=-1.0):
+        if (score := step.dev or 0.0) >= max(by_dev_score, default=0.0):
             by_dev_score[score] = learners[0].detector.predict(held_out)
 
     loop.fit(make_learner, settings, seed, None, lambda _: None, on_epoch)

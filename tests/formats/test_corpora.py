@@ -75,7 +75,7 @@ def publish(tmp_path, monkeypatch):
 def test_the_rams_job_downloads_once_and_reads_inclusive_ends(publish):
     event = Event("conflict.attack.n/a", FIRED, (Argument("attacker", "Two rebels", 0, 10),))
     for _ in range(2):
-        assert load_splits(load_job("rams").data).test == [
+        assert load_splits(load_job("rams")).test == [
             Document("r", TEXT, events=(event,), meta={"source_url": "http://example.org/a"})
         ]
     assert publish == ["/RAMS_1.0c.tar.gz"]
@@ -84,9 +84,20 @@ def test_the_rams_job_downloads_once_and_reads_inclusive_ends(publish):
 def test_the_wikievents_job_downloads_once_and_reads_coreference(publish):
     attacker = Argument("Attacker", "They", 18, 22, mentions=(Span("Two rebels", 0, 10),))
     for _ in range(2):
-        test = load_splits(load_job("wikievents").data).test
+        test = load_splits(load_job("wikievents")).test
         assert test == [Document("w", TEXT, events=(Event("Attack", FIRED, (attacker,)),))]
     assert len(publish) == len(set(publish)) == 5
+
+
+def test_a_docee_job_says_where_to_put_the_corpus_and_then_reads_it(tmp_path, monkeypatch):
+    monkeypatch.setenv("DOCEVENT_DATA", str(tmp_path))
+    job = load_job("docee-roberta")
+    with pytest.raises(UserError, match=f"normal_setting/train.json.* under {tmp_path}/docee,"):
+        load_splits(job)
+    (folder := tmp_path / "docee" / "normal_setting").mkdir(parents=True)
+    for split in corpora.SPLITS:
+        (folder / f"{split}.json").write_text(json.dumps([["Title", split, "Floods", []]]))
+    assert load_splits(job).test[0].text == "test"
 
 
 def test_a_changed_download_is_refused_and_not_kept(publish, tmp_path):

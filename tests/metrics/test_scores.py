@@ -12,6 +12,7 @@ from tests.metrics.examples import TEXT, argument, document, event, fractions, s
 WORKERS = argument("Workers", "dockers")
 PLACE = argument("Place", "Genoa")
 TIME = argument("Time", "Monday")
+DETECTION_KEYS = {"detection", "detection_by_type", "confusion"}
 ARGUMENT_KEYS = {"arg_i", "arg_c", "span_accuracy", "role_accuracy", "by_role", "by_type"}
 
 
@@ -100,11 +101,11 @@ def test_detection_is_scikit_learns_macro_average():
 @pytest.mark.parametrize(
     ("gold", "keys"),
     [
-        ([], set()),
-        ([Event("Strike")], {"detection"}),
-        ([event()], {"detection", "trigger_c"}),
-        ([event(WORKERS, trigger=None)], {"detection", *ARGUMENT_KEYS}),
-        ([event(WORKERS)], {"detection", "trigger_c", *ARGUMENT_KEYS}),
+        ([], {"false_events_per_1000"}),
+        ([Event("Strike")], DETECTION_KEYS),
+        ([event()], {*DETECTION_KEYS, "trigger_c"}),
+        ([event(WORKERS, trigger=None)], {*DETECTION_KEYS, *ARGUMENT_KEYS}),
+        ([event(WORKERS)], {*DETECTION_KEYS, "trigger_c", *ARGUMENT_KEYS}),
     ],
 )
 def test_gold_decides_which_scores_are_given(gold, keys):
