@@ -83,8 +83,8 @@ def timed(function, *arguments):
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("articles")
-    parser.add_argument("--count", type=int, default=32, help="articles that both sides summarize")
-    parser.add_argument("--peer-batch", type=int, default=8, help="articles in transformers' batch")
+    parser.add_argument("--count", type=int, default=16, help="articles that both sides summarize")
+    parser.add_argument("--peer-batch", type=int, default=4, help="articles in transformers' batch")
     parser.add_argument("--decoding", nargs="*", choices=PEER, default=list(PEER))
     arguments = parser.parse_args()
 
