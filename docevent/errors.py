@@ -24,3 +24,8 @@ def explain(fault: Mapping[str, Any]) -> str:
         "tuple_type": "this should be a list",
         "dataclass_type": "this should be an object with named fields",
     }.get(fault["type"]) or fault["msg"][0].lower() + fault["msg"][1:]
+
+
+def last_line(error: BaseException) -> str:
+    """The gist of an error whose text may be a whole traceback."""
+    return (str(error).strip() or type(error).__name__).splitlines()[-1]

@@ -17,7 +17,7 @@ def option(default: Any, description: str, **bounds: float) -> Any:
 
 @dataclass(frozen=True)
 class DataSettings:
-    train: str | None = option(None, "The training file.")
+    train: str | None = option(None, "The training file, folder or glob.")
     dev: str | None = option(
         None, "The file that picks checkpoints and trials. Default: a tenth of train."
     )
@@ -40,7 +40,7 @@ class DataSettings:
 
 @dataclass(frozen=True)
 class AugmentSettings:
-    model: str = option("facebook/bart-large-cnn", "Any BART, by hub name or folder.")
+    model: str = option("facebook/bart-large-cnn", "Any BART, by hub name, folder or URI.")
     below: int = option(
         500, "Summarize the training documents of types that have fewer than this many.", ge=0
     )
@@ -79,6 +79,8 @@ class TrainingSettings:
     schedule: Literal["linear", "constant"] = option("linear", "The rate after its warm-up.")
     warmup: float = option(0.1, "The share of the steps in which the rate rises.", ge=0, le=1)
     weight_decay: float = option(0.01, "AdamW's weight decay.", ge=0)
+    recompute: bool = option(False, "Activation checkpointing: less memory, for more time.")
+    checkpoint_minutes: float = option(10.0, "Also checkpoint within an epoch, this often.", ge=0)
 
 
 def _training(name: str, default: Any) -> Any:
@@ -96,7 +98,7 @@ class DetectorSettings(TrainingSettings):
     learning_rate: float = _training("learning_rate", 2e-5)
     schedule: Literal["linear", "constant"] = _training("schedule", "constant")
     warmup: float = _training("warmup", 0.0)
-    model: str = option("svm", "`svm`, or any encoder to fine-tune, by hub name or folder.")
+    model: str = option("svm", "`svm`, or any encoder to fine-tune, by hub name, folder or URI.")
     title: bool = option(True, "Put the title before the text.")
     folds: int | None = option(
         None, "Also cross-validate on the training data, in this many folds.", ge=2
@@ -127,7 +129,7 @@ class DetectorSettings(TrainingSettings):
 
 @dataclass(frozen=True)
 class ExtractorSettings(TrainingSettings):
-    model: str = option("google-t5/t5-base", "Any T5 or Flan-T5, by hub name or folder.")
+    model: str = option("google-t5/t5-base", "Any T5 or Flan-T5, by hub name, folder or URI.")
     dropout: float = option(0.1, "The model's dropout rate.", ge=0, lt=1)
     demonstrations: Literal[
         "none",
@@ -141,7 +143,7 @@ class ExtractorSettings(TrainingSettings):
     ] = option("hybrid", "The T5 baseline, Setting 1, 2 or 3, or one of the four controls.")
     k: int = option(20, "Demonstrations for each example.", ge=1)
     retriever: str = option(
-        "sentence-transformers/all-MiniLM-L6-v2", "The S-BERT model, by hub name or folder."
+        "sentence-transformers/all-MiniLM-L6-v2", "The S-BERT model, by hub name, folder or URI."
     )
     cache: bool = option(
         True, "Keep demonstration encodings in a bank. `false` is the paper's exact form."
@@ -184,6 +186,7 @@ class ResourceSettings:
     cpus: int | None = option(
         None, "Cores for each worker. Default: its share of a node (4 at most in a trial).", ge=1
     )
+    wait_minutes: float = option(30.0, "Give up on nodes that have not come by then.", gt=0)
 
 
 @dataclass(frozen=True)

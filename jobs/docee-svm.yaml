@@ -1,6 +1,7 @@
 # Vidaković et al. on DocEE: the SVM with titles and top-k summaries, in 5 folds. BART needs a GPU.
 data:
   corpus: docee
+  format: docee
 augment:
   decoding: top-k
   below: 500

@@ -7,6 +7,8 @@ import docevent
 from docevent.formats import corpora
 from docevent.ontology import infer_ontology
 
+pytest_plugins = ["tests.runs"]
+
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
 

@@ -27,7 +27,7 @@ def summary(source):
 
 
 def fit_here(settings, data, seed=1, checkpoint=None, keep_in=None):
-    """Returns the learner and the loss of each step. Checkpoints go to `keep_in`/EPOCH."""
+    """Returns the learner and the loss of each step. Checkpoints go to `keep_in`/STEP."""
     from docevent.models.arguments.learner import ExtractorLearner
     from docevent.training.loop import fit
 
@@ -39,7 +39,7 @@ def fit_here(settings, data, seed=1, checkpoint=None, keep_in=None):
 
     def keep(step, folder):
         if keep_in:
-            shutil.copytree(folder, keep_in / str(step.epoch))
+            shutil.copytree(folder, keep_in / str(step.number))
 
     fit(make, settings, seed, checkpoint, lambda step: losses.append(step.loss), keep)
     return learners[0], losses

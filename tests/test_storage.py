@@ -27,4 +27,4 @@ def test_a_folder_at_a_uri_is_written_and_read_through_a_local_one(tmp_path):
         (folder / "a" / "b" / "c.txt").write_text("deep")
     with storage.reading_folder(uri) as folder:
         assert (folder / "a" / "b" / "c.txt").read_text() == "deep"
-    assert storage.files(uri) == ["a/b/c.txt"]
+    assert list(storage.files(uri)) == ["a/b/c.txt"]

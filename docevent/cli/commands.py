@@ -26,7 +26,7 @@ Overrides = Annotated[
     list[str] | None, typer.Argument(metavar="[KEY=VALUE]...", help="As in extractor.epochs=3.")
 ]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Check the job and print the plan.")]
-Input = Annotated[str, typer.Argument(metavar="INPUT")]
+Input = Annotated[str, typer.Argument(metavar="INPUT", help="A file, a folder or a glob.")]
 Output = Annotated[str, typer.Argument(metavar="OUTPUT", help="A .jsonl or .parquet file.")]
 Format = Annotated[
     str, typer.Option(help="The first file's format: records, rams, wikievents or docee.")
@@ -81,7 +81,9 @@ def augment(name: JobName, overrides: Overrides = None, dry_run: DryRun = False)
 def predict(
     model: Annotated[str, typer.Argument(metavar="MODEL", help="A model folder.")],
     source: Input,
-    output: Output,
+    output: Annotated[
+        str, typer.Argument(metavar="OUTPUT", help="A .jsonl or .parquet file, or a folder.")
+    ],
     format: Format = "records",
     given_events: Annotated[
         bool,
@@ -103,9 +105,14 @@ def predict(
     from docevent.workflows.predict import predict
 
     threshold = _threshold(thresholds) if thresholds else None
-    total, failed = predict(model, source, output, format, given_events, threshold)
-    errors = f"; {failed:,} came back with an `error`" if failed else ""
-    print(f"Wrote {total:,} documents to {output}{errors}.", file=sys.stderr)
+    tally = predict(model, source, output, format, given_events, threshold)
+    remarks = {
+        "came back with an `error`": tally.failed,
+        "were done in an earlier attempt": tally.resumed,
+        "files were done before, and are skipped": tally.skipped_files,
+    }
+    said = "".join(f"; {count:,} {remark}" for remark, count in remarks.items() if count)
+    print(f"Wrote {tally.documents:,} documents to {output}{said}.", file=sys.stderr)
 
 
 @app.command()
@@ -129,11 +136,12 @@ def evaluate(
 @app.command()
 def convert(source: Input, output: Output, format: Format = "records") -> None:
     """Write a file in any supported format as records."""
-    from docevent import storage
+    from docevent.formats.sources import expand
+    from docevent.workflows.output import lasting
 
-    if storage.absolute(source) == storage.absolute(output):
-        raise UserError(f"{output} is the input. Name another output.")
     documents = docevent.read(source, format)
+    if lasting(output) in {file.absolute().location for file in expand(source).values()}:
+        raise UserError(f"{output} is the input. Name another output.")
     docevent.write(documents, output)
     print(f"Wrote {len(documents):,} documents to {output}.", file=sys.stderr)
 

@@ -2,23 +2,31 @@
 
 import math
 from collections.abc import Callable, Iterator
+from functools import cache
 
 import pyarrow as pa
 import ray.data
-import torch
 
-from docevent.distributed.placement import Placement
+from docevent.distributed.patience import patiently
+from docevent.distributed.placement import Placement, use_cores
+from docevent.errors import UserError
 
 TableFunction = Callable[[pa.Table], pa.Table]
 
+_USER_ERROR = "user error"  # the one column of a block that stands for one
+_RETRIES = 3  # by default a block that crashes its actor is tried for ever
+
 
 class _Actor:
-    def __init__(self, make_function: Callable[[], TableFunction], threads: int) -> None:
-        torch.set_num_threads(threads)
-        self._function = make_function()
+    def __init__(self, make_function: Callable[[], TableFunction], cores: int) -> None:
+        use_cores(cores)
+        self._function = cache(make_function)
 
     def __call__(self, table: pa.Table) -> pa.Table:
-        return self._function(table)
+        try:
+            return self._function()(table)
+        except UserError as error:  # raised here, it would overtake the blocks before it
+            return pa.table({_USER_ERROR: [str(error)]})
 
 
 def map_table(
@@ -37,7 +45,7 @@ def map_table(
     dataset = ray.data.from_arrow(blocks)
     dataset.context.execution_options.preserve_order = True
     dataset.context.enable_progress_bars = False
-    yield from dataset.map_batches(
+    results = dataset.map_batches(
         _Actor,
         fn_constructor_args=(make_function, placement.cpus),
         batch_size=None,
@@ -45,8 +53,18 @@ def map_table(
         num_cpus=placement.cpus,
         num_gpus=int(placement.gpu),
         runtime_env=placement.runtime_env,
+        max_task_retries=_RETRIES,
         # A fixed pool that takes every core starves Ray Data's own tasks and hangs.
         compute=ray.data.ActorPoolStrategy(
             min_size=1, max_size=min(placement.capacity, len(blocks))
         ),
     ).iter_batches(batch_size=None, batch_format="pyarrow")
+    try:
+        for block in patiently(results, placement):
+            if _USER_ERROR in block.column_names:
+                raise UserError(block[_USER_ERROR][0].as_py())
+            yield block
+    except ray.exceptions.RayActorError as error:
+        raise UserError(
+            "The workers keep dying, perhaps for lack of memory. The same command resumes."
+        ) from error

@@ -8,12 +8,12 @@ import ray
 from ray.util.queue import Queue
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
+from docevent.distributed.patience import POLL_SECONDS, Patience
+from docevent.distributed.placement import Placement
 from docevent.errors import UserError
 
 Send = Callable[[Any], None]
 Result = TypeVar("Result")
-
-_POLL_SECONDS = 0.5
 
 
 class _Host:
@@ -21,7 +21,7 @@ class _Host:
         return work(queue.put)
 
 
-def watch(work: Callable[[Send], Result], receive: Send) -> Result:
+def watch(work: Callable[[Send], Result], receive: Send, placement: Placement) -> Result:
     """Run `work(send)`. What it or its workers send reaches `receive` in this process.
 
     The work runs in an actor beside the driver, so that ending the actor ends all that it started.
@@ -32,8 +32,10 @@ def watch(work: Callable[[Send], Result], receive: Send) -> Result:
     host, queue = ray.remote(_Host).options(**light).remote(), Queue(actor_options=light)
     try:
         result, finished = host.run.remote(work, queue), False
+        patience = Patience(placement)
         while not finished:
-            finished = bool(ray.wait([result], timeout=_POLL_SECONDS)[0])
+            patience.check()
+            finished = bool(ray.wait([result], timeout=POLL_SECONDS)[0])
             for message in queue.get_nowait_batch(queue.size()):
                 receive(message)
         with plain_user_errors():
@@ -45,10 +47,10 @@ def watch(work: Callable[[Send], Result], receive: Send) -> Result:
 
 @contextmanager
 def plain_user_errors() -> Iterator[None]:
-    """A `UserError` from a worker is raised as it was, without Ray's traceback."""
+    """A worker's `UserError`, or its full disk, is raised as it was, without Ray's traceback."""
     try:
         yield
     except ray.exceptions.RayTaskError as error:
-        if isinstance(error.cause, UserError):
+        if isinstance(error.cause, UserError | OSError):
             raise error.cause from None
         raise

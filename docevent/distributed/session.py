@@ -18,11 +18,15 @@ def is_submitted_job() -> bool:
     return "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ
 
 
+def is_addressed() -> bool:
+    """Whether the user has pointed this process at a cluster."""
+    return is_submitted_job() or os.environ.get("RAY_ADDRESS", "local") not in ("", "local")
+
+
 def has_cluster() -> bool:
-    """Whether the user has pointed this process at a cluster. It does not import Ray."""
+    """Whether Ray is up, or only has to be joined. It does not import Ray."""
     ray = sys.modules.get("ray")
-    addressed = os.environ.get("RAY_ADDRESS", "local") not in ("", "local")
-    return addressed or is_submitted_job() or bool(ray and ray.is_initialized())
+    return is_addressed() or bool(ray and ray.is_initialized())
 
 
 @contextmanager

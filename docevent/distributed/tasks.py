@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 import ray
-import torch
 
 from docevent.distributed.messages import plain_user_errors
-from docevent.distributed.placement import Placement
+from docevent.distributed.patience import POLL_SECONDS, Patience
+from docevent.distributed.placement import Placement, use_cores
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -27,6 +27,9 @@ def map_tasks(
     sent = ray.put(function)
     results = [task.remote(sent, item, placement.cpus) for item in items]
     try:
+        patience = Patience(placement)
+        while ray.wait(results, num_returns=len(results), timeout=POLL_SECONDS)[1]:
+            patience.check()
         with plain_user_errors():
             return ray.get(results)
     finally:
@@ -34,6 +37,6 @@ def map_tasks(
             ray.cancel(result, force=True)
 
 
-def _call(function: Callable[[Any], Any], item: Any, threads: int) -> Any:
-    torch.set_num_threads(threads)
+def _call(function: Callable[[Any], Any], item: Any, cores: int) -> Any:
+    use_cores(cores)
     return function(item)

@@ -7,15 +7,18 @@ from dataclasses import asdict
 from pathlib import Path
 
 import ray.train
-import torch
 from ray.train.torch import TorchTrainer
 
+from docevent import storage
 from docevent.distributed.messages import Send
-from docevent.distributed.placement import Placement
+from docevent.distributed.placement import Placement, use_cores
 from docevent.distributed.rendezvous import torch_config
-from docevent.errors import UserError
+from docevent.errors import UserError, last_line
 from docevent.settings import TrainingSettings
-from docevent.training import loop, workers
+from docevent.training import checkpoints, loop, workers
+
+_ATTEMPTS_WITHOUT_PROGRESS = 4
+_UNSCORED = -1.0  # the dev score of a checkpoint within an epoch, which is never the best
 
 
 def train(
@@ -23,32 +26,67 @@ def train(
     settings: TrainingSettings,
     seed: int,
     placement: Placement,
-    checkpoints: str,
+    location: str,
     send: Send,
 ) -> tuple[str, loop.Step]:
     """Returns the folder that the learner saved at its best dev score, and that step."""
+    os.environ.setdefault("RAY_TRAIN_HEALTH_CHECK_INTERVAL_S", "0.25")  # `report` waits for a check
+    result = _until_done(
+        lambda: _work(make_learner, settings, seed, placement.cpus, send), placement, location
+    )
+    best = loop.Step(**max((m for _, m in result.best_checkpoints), key=lambda m: m["dev"]))
+    return f"{location}/step-{best.number}/{checkpoints.MODEL}", best
 
+
+def _work(
+    make_learner: Callable[[Path | None], loop.Learner],
+    settings: TrainingSettings,
+    seed: int,
+    cores: int,
+    send: Send,
+) -> None:
     def on_step(step: loop.Step) -> None:
         if workers.rank() == 0:
             send(step)
 
-    def on_epoch(step: loop.Step, folder: Path | None) -> None:
+    def on_checkpoint(step: loop.Step, folder: Path | None) -> None:
         checkpoint = ray.train.Checkpoint.from_directory(folder) if folder else None
-        ray.train.report(asdict(step), checkpoint, checkpoint_dir_name=f"epoch-{step.epoch}")
+        metrics = asdict(step) | ({"dev": _UNSCORED} if step.dev is None else {})
+        ray.train.report(metrics, checkpoint, checkpoint_dir_name=f"step-{step.number}")
         ray.train.get_all_reported_checkpoints()  # waits until a kill can no longer lose it
-        on_step(step)
+        if step.dev is not None:
+            on_step(step)
 
-    def work() -> None:
-        torch.set_num_threads(placement.cpus)
-        latest = ray.train.get_checkpoint()
-        with latest.as_directory() if latest else nullcontext() as folder:
-            loop.fit(
-                make_learner, settings, seed, Path(folder) if folder else None, on_step, on_epoch
-            )
+    use_cores(cores)
+    latest = ray.train.get_checkpoint()
+    with latest.as_directory() if latest else nullcontext() as folder:
+        saved = Path(folder) if folder else None
+        loop.fit(make_learner, settings, seed, saved, on_step, on_checkpoint)
 
-    os.environ.setdefault("RAY_TRAIN_HEALTH_CHECK_INTERVAL_S", "0.25")  # `report` waits for a check
-    parent, _, name = checkpoints.rpartition("/")
-    trainer = TorchTrainer(
+
+def _until_done(work: Callable[[], None], placement: Placement, location: str) -> ray.train.Result:
+    """Start again after a failure. Ray's own retries would repeat a user's mistake too."""
+    attempts, reached = 0, set[str]()
+    while True:
+        try:
+            return _trainer(work, placement, location).fit()
+        except ray.train.WorkerGroupError as error:
+            failures = list(error.worker_failures.values()) or [error]
+            for failure in failures:
+                if isinstance(failure, UserError):
+                    raise failure from None
+            steps = {name.split("/")[0] for name in storage.files(location) if "/" in name}
+            attempts, reached = attempts + 1 if steps <= reached else 1, reached | steps
+            if attempts == _ATTEMPTS_WITHOUT_PROGRESS:
+                raise UserError(
+                    f"Training failed {attempts} times in a row, last with: "
+                    f"{last_line(failures[0])} (logs/ray.log in the output has the rest)."
+                ) from error
+
+
+def _trainer(work: Callable[[], None], placement: Placement, location: str) -> TorchTrainer:
+    parent, _, name = location.rpartition("/")
+    return TorchTrainer(
         work,
         torch_config=torch_config(),
         scaling_config=ray.train.ScalingConfig(
@@ -64,14 +102,3 @@ def train(
             checkpoint_config=ray.train.CheckpointConfig(1, checkpoint_score_attribute="dev"),
         ),
     )
-    try:
-        result = trainer.fit()
-    except ray.train.WorkerGroupError as error:
-        for failure in error.worker_failures.values():
-            if isinstance(failure, UserError):
-                raise failure from None
-            if isinstance(failure, torch.OutOfMemoryError):
-                raise UserError("A GPU ran out of memory. Lower micro_batch_size.") from error
-        raise
-    best = loop.Step(**max((m for _, m in result.best_checkpoints), key=lambda m: m["dev"]))
-    return f"{checkpoints}/epoch-{best.epoch}/{loop.MODEL}", best

@@ -5,6 +5,10 @@ from typing import Any
 
 import ray.tune
 
+from docevent.errors import last_line
+
+_HEAD = "node:__internal_head__"  # a resource that Ray gives the head alone
+
 
 def run_trials(
     trials: Mapping[str, Callable[[], None]], at_once: int, state: str
@@ -18,15 +22,12 @@ def run_trials(
     trainable = ray.tune.with_parameters(run, trials=trials)
     parent, _, name = state.rpartition("/")
     results = ray.tune.Tuner(
-        # A trial only waits for its workers. If it held a core, they might never get theirs.
-        ray.tune.with_resources(trainable, {"cpu": 0, "memory": 2**20}),
+        # A trial only waits for its workers. If it held a core, they might never get theirs;
+        # and on the head it outlives any of their nodes.
+        ray.tune.with_resources(trainable, ray.tune.PlacementGroupFactory([{_HEAD: 0.001}])),
         param_space={"trial": ray.tune.grid_search(list(trials))},
         tune_config=ray.tune.TuneConfig(max_concurrent_trials=at_once, reuse_actors=True),
         run_config=ray.tune.RunConfig(name=name, storage_path=parent, verbose=0),
     ).fit()
-    return {result.config["trial"]: _reason(result.error) for result in results if result.error}
-
-
-def _reason(error: Exception) -> str:
-    cause = getattr(error, "cause", error)
-    return (str(cause).strip() or type(cause).__name__).splitlines()[-1]
+    failed = {result.config["trial"]: result.error for result in results if result.error}
+    return {name: last_line(getattr(error, "cause", error)) for name, error in failed.items()}

@@ -55,17 +55,20 @@ def _arguments(listed: Any, text: str, place: str) -> list[dict[str, Any]] | Non
                 arguments.append({"role": argument["type"], **first, "mentions": spans[1:]})
     except KeyError as error:
         raise UserError(f"{place}: an argument lacks {error}.") from None
-    except (AttributeError, TypeError, ValueError) as error:
-        raise UserError(f"{place}: these are not DocEE's arguments ({error}).") from None
+    except (AttributeError, OverflowError, TypeError, ValueError):
+        raise UserError(
+            f"{place}: an argument needs words in `text` and a whole number in `start`."
+        ) from None
     return arguments
 
 
 def _locate(mention: dict[str, Any], text: str) -> dict[str, Any] | None:
     """The match nearest to `start`: releases disagree on `end`, and some offsets are wrong."""
-    pattern = re.compile(r"\s+".join(map(re.escape, mention["text"].split())))
-    start = int(mention["start"])
-    match = pattern.match(text, start) or min(
-        pattern.finditer(text), key=lambda each: abs(each.start() - start), default=None
+    words, start = r"\s+".join(map(re.escape, mention["text"].split())), int(mention["start"])
+    match = re.compile(words).match(text, start) or min(
+        re.finditer(rf"(?<![A-Za-z0-9]){words}(?![A-Za-z0-9])", text),
+        key=lambda each: abs(each.start() - start),
+        default=None,
     )
     return match and {"text": match[0], "start": match.start(), "end": match.end()}
 
@@ -78,7 +81,7 @@ def _table(location: Location) -> Iterator[Row]:
         if len(row) != len(header):
             raise UserError(f"{place}: this row has {len(row)} cells for {len(header)} columns.")
         cells = dict(zip(names, row, strict=True))
-        event_type = cells["event_type"].strip()
+        event_type = cells.get("event_type", "").strip()
         record = {
             "title": cells.get("title") or None,
             "text": cells["text"],
@@ -93,18 +96,18 @@ def _table(location: Location) -> Iterator[Row]:
 
 
 def _below_header(content: str, location: Location) -> tuple[list[str], Iterator[Row]]:
-    """The header is the first line with both columns, and it shows the separator."""
+    """The header is the first line with a column `text`, and it shows the separator."""
     lines = io.StringIO(content, newline="")
     for number, line in enumerate(lines, start=1):
         for separator in ",;\t|":
             header = next(csv.reader([line], delimiter=separator), [])
-            if {"text", "event_type"} <= set(map(_name, header)):
+            if "text" in map(_name, header):
                 names = Counter(filter(None, map(_name, header)))
                 for name in [name for name, count in names.items() if count > 1]:
                     raise UserError(f"{location}, line {number}: two columns are named {name!r}.")
                 reader = csv.reader(lines, delimiter=separator, strict=True)
                 return header, _rows(reader, location, number)
-    raise UserError(f"{location} has no header with the columns text and event_type.")
+    raise UserError(f"{location} has no header with a column named text.")
 
 
 def _rows(reader: Any, location: Location, header_line: int) -> Iterator[Row]:

@@ -2,19 +2,53 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import asdict
+from dataclasses import is_dataclass
 from typing import Any
 
 from docevent import storage
 from docevent.errors import UserError
-from docevent.formats.validation import Row
+from docevent.formats.validation import Row, document_from
 from docevent.records import Document
-from docevent.storage import Location
+from docevent.storage import File, Location
+
+_BYTES_IN_A_SHARD = 2**20
 
 
 def read(location: Location) -> Iterator[Row]:
+    return _rows(storage.read_bytes(location), location, first=1)
+
+
+def bounds(file: File) -> list[int]:
+    return [*range(0, file.size, _BYTES_IN_A_SHARD), file.size]
+
+
+def read_part(location: Location, start: int, stop: int) -> list[Document]:
+    """The documents whose lines begin within these bytes."""
+    with storage.reading(location) as stream:
+        if start:
+            stream.seek(start - 1)
+            stream.readline(stop - start + 1)
+        begin = stream.tell()
+        content = stream.read(stop - begin)
+        if content and not content.endswith(b"\n"):
+            content += stream.readline()
+
+        def documents(first: int) -> list[Document]:
+            return [document_from(row, place) for place, row in _rows(content, location, first)]
+
+        try:
+            return documents(first=1)
+        except UserError:  # only a fault needs its line's number, so only then count the lines
+            stream.seek(0)
+            sizes = (
+                min(_BYTES_IN_A_SHARD, begin - at) for at in range(0, begin, _BYTES_IN_A_SHARD)
+            )
+            return documents(1 + sum(stream.read(size).count(b"\n") for size in sizes))
+
+
+def _rows(content: bytes, location: Location, first: int) -> Iterator[Row]:
     # Split the bytes: `str.splitlines` would also break at U+2028 inside a text.
-    for number, line in enumerate(storage.read_bytes(location).splitlines(), start=1):
+    for number, line in enumerate(content.splitlines(), start=first):
         place = f"{location}, line {number}"
         try:
             if text := line.decode("utf-8-sig").strip():
@@ -28,6 +62,8 @@ def read(location: Location) -> Iterator[Row]:
         except UnicodeDecodeError:
             raise UserError(f"{place}: this is not UTF-8; save the file as UTF-8.") from None
         except json.JSONDecodeError as error:
+            if str(location).lower().endswith((".csv", ".tsv")):
+                raise UserError(f"{location} is a table; give the format as 'docee'.") from None
             raise UserError(
                 f"{place}: this is not one whole JSON object ({error.msg}: column {error.colno}). "
                 "JSON Lines has one object on each line, with no brackets or commas around it."
@@ -45,22 +81,33 @@ def read_as(name: str, location: Location, convert: Callable[[Any], Any]) -> Ite
             raise UserError(f"{place}: this is not a {name} record: {error}.") from None
 
 
-def write(documents: Iterable[Document], location: Location) -> None:
+def encode(documents: Iterable[Document]) -> bytes:
+    lines = "".join(f"{_ENCODER.encode(document)}\n" for document in documents)
+    for character, escape in _LINE_BREAKS.items():
+        lines = lines.replace(character, escape)
+    return lines.encode()
+
+
+def join(encoded: Iterable[bytes], location: Location) -> None:
     with storage.writing(location) as stream:
-        for document in documents:
-            record = asdict(document, dict_factory=_without_unset)
-            line = json.dumps(record, ensure_ascii=False, default=str).translate(_LINE_BREAKS)
-            stream.write(f"{line}\n".encode())
+        for content in encoded:
+            stream.write(content)
 
 
 # JSON allows these inside a string, but many readers of lines break at them.
-_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+_LINE_BREAKS = {chr(code): f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 
-def _without_unset(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+def _as_json(value: Any) -> Any:
+    """A record's fields without those that are unset. Anything else in `meta` becomes text."""
+    if not is_dataclass(value):
+        return str(value)
     return {
-        name: value
-        for name, value in fields
+        name: field
+        for name, field in vars(value).items()
         if name in ("start", "end")
-        or (value if name in ("meta", "mentions") else value is not None)
+        or (field if name in ("meta", "mentions") else field is not None)
     }
+
+
+_ENCODER = json.JSONEncoder(ensure_ascii=False, default=_as_json)

@@ -2,8 +2,8 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
-from itertools import islice
 from typing import Any
 
 import pyarrow as pa
@@ -13,9 +13,7 @@ from docevent import storage
 from docevent.errors import UserError
 from docevent.formats.validation import Row, document_from
 from docevent.records import Document
-from docevent.storage import Location
-
-ROW_GROUP_SIZE = 10_000
+from docevent.storage import File, Location
 
 _SPAN = {"text": pa.string(), "start": pa.int64(), "end": pa.int64()}
 _ARGUMENT = {
@@ -54,18 +52,41 @@ def from_table(table: pa.Table) -> list[Document]:
 
 
 def read(location: Location) -> Iterator[Row]:
+    with _opened(location) as file:
+        return _rows(file.read(), str(location))
+
+
+def bounds(file: File) -> list[int]:
+    with _opened(file.location) as opened:
+        return list(range(opened.num_row_groups + 1))
+
+
+def read_part(location: Location, start: int, stop: int) -> list[Document]:
+    """The documents of these row groups."""
+    with _opened(location) as file:
+        first = 1 + sum(file.metadata.row_group(group).num_rows for group in range(start))
+        rows = _rows(file.read_row_groups(range(start, stop)), str(location), first)
+    return [document_from(record, place) for place, record in rows]
+
+
+def encode(documents: Iterable[Document]) -> bytes:
+    pq.write_table(to_table(documents), buffer := pa.BufferOutputStream())
+    return buffer.getvalue().to_pybytes()
+
+
+def join(encoded: Iterable[bytes], location: Location) -> None:
+    with storage.writing(location) as stream, pq.ParquetWriter(stream, SCHEMA) as writer:
+        for content in encoded:
+            writer.write_table(pq.ParquetFile(pa.BufferReader(content)).read().cast(SCHEMA))
+
+
+@contextmanager
+def _opened(location: Location) -> Iterator[pq.ParquetFile]:
     try:
-        table = pq.read_table(pa.BufferReader(storage.read_bytes(location)))
+        with storage.reading(location) as stream:
+            yield pq.ParquetFile(stream)
     except pa.ArrowInvalid:
         raise UserError(f"{location} is not a whole Parquet file.") from None
-    return _rows(table, str(location))
-
-
-def write(documents: Iterable[Document], location: Location) -> None:
-    remaining = iter(documents)
-    with storage.writing(location) as stream, pq.ParquetWriter(stream, SCHEMA) as writer:
-        while group := list(islice(remaining, ROW_GROUP_SIZE)):
-            writer.write_table(to_table(group))
 
 
 def _with_meta_as_json(fields: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -75,8 +96,8 @@ def _with_meta_as_json(fields: list[tuple[str, Any]]) -> dict[str, Any]:
     }
 
 
-def _rows(table: pa.Table, source: str) -> Iterator[Row]:
-    for number, row in enumerate(table.to_pylist(), start=1):
+def _rows(table: pa.Table, source: str, first: int = 1) -> Iterator[Row]:
+    for number, row in enumerate(table.to_pylist(), start=first):
         place = f"{source}, row {number}"
         try:
             yield place, _decoded(row)

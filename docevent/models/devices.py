@@ -49,10 +49,18 @@ def map_by_length(
     length: Callable[[Any], int],
     tokens: int,
 ) -> list[Any]:
-    """Apply `function` to batches of like length and about `tokens` tokens, keeping the order."""
+    """Apply `function` to batches of like length and about `tokens` tokens, keeping the order.
+
+    In prediction, a batch that does not fit the GPU is halved, and so are those after it.
+    """
     order = sorted(range(len(items)), key=lambda i: -length(items[i]))
     results: dict[int, Any] = {}
     while (done := len(results)) < len(items):
         batch = order[done : done + max(1, tokens // max(1, length(items[order[done]])))]
-        results.update(zip(batch, function([items[i] for i in batch]), strict=True))
+        try:
+            results.update(zip(batch, function([items[i] for i in batch]), strict=True))
+        except torch.OutOfMemoryError:
+            if len(batch) == 1 or torch.is_grad_enabled():
+                raise
+            tokens = len(batch) // 2 * length(items[batch[0]])
     return [results[i] for i in range(len(items))]

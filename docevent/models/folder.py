@@ -4,6 +4,7 @@ Each stage is imported when it is needed, since importing transformers takes sec
 """
 
 import tempfile
+import uuid
 from collections.abc import Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -66,7 +67,7 @@ def read_manifest(location: Location) -> dict:
 
 def export(weights: Location, job: Job, ontology: Ontology, location: Location) -> None:
     """Make a model folder of what training saved. The manifest, written last, completes it."""
-    storage.remove_folder(location)
+    _remove(location)
     storage.copy_folder(weights, f"{location}/{'detector' if job.detector else 'extractor'}")
     if job.detector and job.detector.is_svm and job.detector.embedder:
         _copy_embedder(job.detector.embedder, f"{location}/detector/embedder")
@@ -75,14 +76,32 @@ def export(weights: Location, job: Job, ontology: Ontology, location: Location) 
     storage.write_text(f"{location}/README.md", card(job, ontology))
     manifest = {
         "format_version": FORMAT_VERSION,
+        "id": uuid.uuid4().hex,  # tells this model's predictions from another's
         "job": asdict(job),
         "ontology": {name: asdict(event_type) for name, event_type in ontology.items()},
     }
     storage.write_json(f"{location}/{MANIFEST}", manifest)
 
 
+def copy_model(source: Location, location: Location) -> None:
+    _remove(location)
+    for name in storage.files(source).keys() - {MANIFEST}:
+        storage.copy_file(f"{source}/{name}", f"{location}/{name}")
+    storage.write_json(f"{location}/{MANIFEST}", read_manifest(source))
+
+
+def _remove(location: Location) -> None:
+    """The manifest goes first, so that no part of a model ever passes for the whole."""
+    storage.remove_file(f"{location}/{MANIFEST}")
+    storage.remove_folder(location)
+
+
 def _copy_embedder(name: str, location: str) -> None:
     # safetensors writes files that only their owner can read; a copy follows the umask.
     with tempfile.TemporaryDirectory() as folder:
-        Embedder(name, "cpu").save(Path(folder))
+        embedder = Embedder(name, "cpu")
+        try:
+            embedder.save(Path(folder))
+        except SafetensorError as error:
+            raise UserError(f"Cannot write in {folder}: {error}.") from None
         storage.copy_folder(folder, location)

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from docevent.errors import UserError
+from docevent.errors import UserError, last_line
 from docevent.ontology import Ontology
-from docevent.records import Document, faults
+from docevent.records import Document, Event, faults
 
 if TYPE_CHECKING:
     from docevent.models.arguments.extractor import Extractor
@@ -40,11 +40,27 @@ class Model:
         while batch := list(islice(remaining, _DOCUMENTS_AT_ONCE)):
             errors = [next(faults(document), None) for document in batch]
             sound = [document for document, error in zip(batch, errors, strict=True) if not error]
-            for stage in (self.detector, self.extractor):
-                sound = stage.predict(sound) if stage else sound
-            results = iter(sound)
+            results = iter(self._isolating(sound))
             for document, error in zip(batch, errors, strict=True):
                 yield replace(document, events=None, error=error) if error else next(results)
+
+    def _isolating(self, documents: list[Document]) -> list[Document]:
+        """A batch that fails is halved, until the document that is to blame stands alone."""
+        try:
+            return self._apply(documents)
+        except Exception as error:
+            # This one always works, so if it raises too, the fault is the model's or the machine's.
+            self._apply([Document("", "Text.", events=tuple(map(Event, self.ontology))[:1])])
+            if len(documents) == 1:
+                reason = f"{type(error).__name__}: {last_line(error)}"
+                return [replace(documents[0], events=None, error=reason)]
+        half = len(documents) // 2
+        return self._isolating(documents[:half]) + self._isolating(documents[half:])
+
+    def _apply(self, documents: list[Document]) -> list[Document]:
+        for stage in (self.detector, self.extractor):
+            documents = stage.predict(documents) if stage and documents else documents
+        return documents
 
     def with_threshold(self, threshold: Threshold) -> Model:
         """This model, reporting an event only from that score up: for all types, or by name."""

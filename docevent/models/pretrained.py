@@ -1,10 +1,11 @@
-"""Loading from the Hugging Face hub or a folder, quietly and with a plain error."""
+"""Loading from the Hugging Face hub, a folder or a URI, quietly and with a plain error."""
 
 from collections.abc import Callable
 from typing import Any
 
 from transformers.utils import logging
 
+from docevent import storage
 from docevent.errors import UserError
 
 
@@ -12,7 +13,7 @@ def load_pretrained(load: Callable[..., Any], name: str, **options: Any) -> Any:
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     try:
-        return load(name, **options)
+        return load(str(storage.downloaded(name)) if storage.is_uri(name) else name, **options)
     except (OSError, ValueError) as error:
         reason = str(error).strip().splitlines()[0]
         raise UserError(

@@ -1,11 +1,11 @@
-"""AdamW with a warm-up, then a dev score and a checkpoint after each epoch."""
+"""AdamW with a warm-up, a dev score after each epoch, and checkpoints."""
 
 import math
 import random
-import tempfile
-from collections.abc import Callable, Sequence
-from contextlib import nullcontext
-from dataclasses import dataclass
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -16,11 +16,9 @@ from torch.nn.parallel import DistributedDataParallel
 from docevent.errors import UserError
 from docevent.models.devices import mixed_precision
 from docevent.settings import TrainingSettings
-from docevent.training import workers
+from docevent.training import checkpoints, workers
 from docevent.training.batches import chunks, epoch_batches
 
-MODEL = "model"  # the part of a checkpoint that the learner saves
-_STATE = "optimizer.pt"
 _MAX_GRADIENT_NORM = 1.0
 
 
@@ -29,6 +27,8 @@ class Diverged(UserError):
 
 
 class Learner(Protocol):
+    state: Any  # tensors that steps within an epoch depend on, besides the weights
+
     @property
     def network(self) -> nn.Module:
         """Maps a list of examples to their summed loss."""
@@ -64,42 +64,50 @@ def fit(
     seed: int,
     checkpoint: Path | None,
     on_step: Callable[[Step], None],
-    on_epoch: Callable[[Step, Path | None], None],
+    on_checkpoint: Callable[[Step, Path | None], None],
 ) -> None:
     """Train, from the start or on from `checkpoint`. Only the first worker saves checkpoints."""
     torch.manual_seed(seed)  # for any layer that starts at random
-    learner = make_learner(checkpoint / MODEL if checkpoint else None)
-    network = learner.network
-    if workers.count() > 1:
-        network = DistributedDataParallel(network, gradient_as_bucket_view=True)
+    learner = make_learner(checkpoint / checkpoints.MODEL if checkpoint else None)
+    network = _for_training(learner.network, settings)
     optimizer = torch.optim.AdamW(
         network.parameters(), weight_decay=settings.weight_decay, fused=True
     )
-    done = _restore(optimizer, checkpoint) if checkpoint else 0
+    done = _restore(learner, optimizer, checkpoint) if checkpoint else 0
 
     lengths = [example.length for example in learner.examples]
     steps_in_epoch = math.ceil(len(lengths) / settings.batch_size)
     total = steps_in_epoch * settings.epochs
-    for epoch in range(done + 1, settings.epochs + 1):
-        for position, batch in enumerate(epoch_batches(lengths, settings.batch_size, seed, epoch)):
+    saved_at = time.monotonic()
+    for epoch in range(done // steps_in_epoch + 1, settings.epochs + 1):
+        batches = epoch_batches(lengths, settings.batch_size, seed, epoch)
+        for position in range(max(0, done - (epoch - 1) * steps_in_epoch), steps_in_epoch):
             number = (epoch - 1) * steps_in_epoch + position + 1
-            learner.before_step(position, workers.share)
-            # Seeding each step lets a resumed run draw the same dropout and noise.
-            torch.manual_seed(random.Random(f"{seed}/{number}/{workers.rank()}").getrandbits(63))
-            loss = _backward(network, learner.examples, batch, settings.micro_batch_size)
-            if not math.isfinite(loss):
-                raise Diverged(f"The loss is {loss} at step {number}. Lower the learning rate.")
             rate = learning_rate(number, total, settings)
-            _update(network, optimizer, rate)
-            on_step(Step(number, total, epoch, loss, rate))
-        step = Step(number, total, epoch, loss, rate, learner.score_dev(workers.share))
-        with tempfile.TemporaryDirectory() as name:
-            folder = Path(name) if workers.rank() == 0 else None
-            if folder:
-                learner.save(folder / MODEL)
-                state = optimizer.state_dict() if epoch < settings.epochs else None
-                torch.save({"epoch": epoch, "optimizer": state}, folder / _STATE)
-            on_epoch(step, folder)
+            with _naming_the_remedy(settings):
+                learner.before_step(position, workers.share)
+                # Seeding each step lets a resumed run draw the same dropout and noise.
+                torch.manual_seed(
+                    random.Random(f"{seed}/{number}/{workers.rank()}").getrandbits(63)
+                )
+                loss = _backward(network, learner.examples, batches[position], settings)
+                if not math.isfinite(loss):
+                    raise Diverged(f"The loss is {loss} at step {number}. Lower the learning rate.")
+                _update(network, optimizer, rate)
+            on_step(step := Step(number, total, epoch, loss, rate))
+            state = {
+                "step": number,
+                "optimizer": optimizer.state_dict() if number < total else None,
+            }
+            if position == steps_in_epoch - 1:
+                step = replace(step, dev=learner.score_dev(workers.share))
+            elif _anyone(time.monotonic() - saved_at > 60 * settings.checkpoint_minutes, network):
+                state["learner"] = learner.state
+            else:
+                continue
+            with checkpoints.saved(learner, state) as folder:
+                on_checkpoint(step, folder)
+            saved_at = time.monotonic()
 
 
 def learning_rate(number: int, total: int, settings: TrainingSettings) -> float:
@@ -109,16 +117,46 @@ def learning_rate(number: int, total: int, settings: TrainingSettings) -> float:
     return settings.learning_rate * min(number / warmup, decay)
 
 
+def _for_training(network: nn.Module, settings: TrainingSettings) -> nn.Module:
+    if settings.recompute:
+        for model in network.children():  # those of transformers
+            model.gradient_checkpointing_enable({"use_reentrant": False})  # type: ignore[operator]
+    if workers.count() > 1:
+        return DistributedDataParallel(network, gradient_as_bucket_view=True)
+    return network
+
+
+@contextmanager
+def _naming_the_remedy(settings: TrainingSettings) -> Iterator[None]:
+    try:
+        yield
+    except torch.OutOfMemoryError as error:
+        size = settings.micro_batch_size or math.ceil(settings.batch_size / workers.count())
+        section = type(settings).__name__.removesuffix("Settings").lower()
+        remedies = [f"{section}.micro_batch_size={size // 2}"] * (size > 1)
+        remedies += [f"{section}.recompute=true"] * (not settings.recompute)
+        remedy = f"Add {' or '.join(remedies)}" if remedies else "Use a smaller model or input"
+        raise UserError(f"A GPU ran out of memory. {remedy}.") from error
+
+
+def _anyone(thinks_so: bool, network: nn.Module) -> bool:
+    return workers.total(torch.tensor(float(thinks_so), device=_device(network))) > 0
+
+
+def _device(network: nn.Module) -> torch.device:
+    return next(network.parameters()).device
+
+
 def _backward(
-    network: nn.Module, examples: Sequence[Any], batch: list[int], limit: int | None
+    network: nn.Module, examples: Sequence[Any], batch: list[int], settings: TrainingSettings
 ) -> float:
     """Leave the gradient of the global batch's mean loss in every worker, and return that loss."""
     network.train()
-    device = next(network.parameters()).device
+    device = _device(network)
     own = batch[workers.rank() :: workers.count()]
     # A worker with no example must still join the exchange: it runs one at no weight.
     scale = 1 / sum(examples[i].weight for i in batch) if own else 0.0
-    parts = chunks(own or batch[:1], limit or len(batch))
+    parts = chunks(own or batch[:1], settings.micro_batch_size or len(batch))
     loss = torch.zeros((), device=device)
     for part in parts:
         waiting = isinstance(network, DistributedDataParallel) and part is not parts[-1]
@@ -138,9 +176,11 @@ def _update(network: nn.Module, optimizer: torch.optim.Optimizer, rate: float) -
     optimizer.zero_grad()
 
 
-def _restore(optimizer: torch.optim.Optimizer, checkpoint: Path) -> int:
-    """Load the optimizer's state, and return the number of finished epochs."""
-    state = torch.load(checkpoint / _STATE, map_location="cpu", weights_only=True)
+def _restore(learner: Learner, optimizer: torch.optim.Optimizer, checkpoint: Path) -> int:
+    """Returns the number of finished steps."""
+    state = checkpoints.state_of(checkpoint, _device(learner.network))
     if state["optimizer"]:
         optimizer.load_state_dict(state["optimizer"])
-    return state["epoch"]
+    if "learner" in state:
+        learner.state = state["learner"]
+    return state["step"]

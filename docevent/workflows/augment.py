@@ -1,19 +1,20 @@
 """`docevent augment`, and the same step within training: summaries of the rare types' documents."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 import pyarrow as pa
 
 from docevent import formats
+from docevent.distributed.session import is_submitted_job
 from docevent.errors import UserError
 from docevent.records import Document, Event, event_types, titled_text
 from docevent.settings import AugmentSettings, Job
-from docevent.workflows.output import SUMMARIES, claim
+from docevent.workflows.output import SUMMARIES, claimed
 from docevent.workflows.partition import rare
 from docevent.workflows.run import Run, for_workers, running
-from docevent.workflows.splits import Splits, load_splits
+from docevent.workflows.splits import Splits, stream_train
 from docevent.workflows.summary_store import SummaryStore
 
 # A block is stored as soon as it is done, so an interruption costs about a minute.
@@ -23,10 +24,12 @@ _BLOCK_ON_GPU = 1024
 
 def augment(job: Job) -> list[Document]:
     """Returns the summaries that it wrote to the output folder."""
-    splits = load_splits(job, needs_dev=False)
-    with running(claim(job, [splits], "augment")) as run:
-        written = summaries(run, for_workers(job), splits)
-        formats.write(written, f"{run.output}/{SUMMARIES}")
+    train, digest = stream_train(job)
+    with claimed(job, [digest], "augment") as output, running(output) as run:
+        job = for_workers(job)
+        assert job.augment
+        written = _summarize(run, job, job.augment, train)
+        formats.write(written, f"{output}/{SUMMARIES}")
     return written
 
 
@@ -39,16 +42,24 @@ def summaries(run: Run, job: Job, splits: Splits) -> list[Document]:
     if not (settings := job.augment):
         return []
     key = "summaries", job.data, settings
-    return run.once(key, partial(_summarize, run, job, settings, splits.train))
+    return run.once(key, partial(_summarize, run, job, settings, splits.train, splits.held_out))
 
 
 def _summarize(
-    run: Run, job: Job, settings: AugmentSettings, train: list[Document]
+    run: Run,
+    job: Job,
+    settings: AugmentSettings,
+    train: Iterable[Document],
+    held_out: Iterable[Document] = (),
 ) -> list[Document]:
-    candidates = rare(train, settings.below)
+    candidates = rare(train, settings.below, held_out)
     run.note(f"{len(candidates):,} training documents are of types with under {settings.below:,}.")
+    for id_, _ in filter(lambda each: each[1] > 1, Counter(d.id for d in candidates).items()):
+        raise UserError(f"Two training documents have the id {id_!r}.")
     sources = _long_enough(run, settings, candidates) if candidates else []
-    store = SummaryStore(settings)
+    # The cache of a cluster's head goes with the cluster.
+    spare = f"{run.output}/summary-store" if is_submitted_job() and not settings.store else None
+    store = SummaryStore(settings, spare)
     texts = set(map(titled_text, sources))
     if stored := sum(text in store for text in texts):
         run.note(f"{stored:,} texts already have stored summaries.")
@@ -61,7 +72,7 @@ def _summarize(
         for source in sources
         for number, text in enumerate(store[titled_text(source)], start=1)
     ]
-    for id_ in {document.id for document in train} & {summary.id for summary in written}:
+    for id_ in {summary.id for summary in written}.intersection(d.id for d in train):
         raise UserError(f"A summary needs the id {id_!r}, which a training document has.")
     return written
 

@@ -4,7 +4,6 @@ Each kind of model is imported when it is needed: transformers takes longer to i
 SVM takes to train.
 """
 
-import tempfile
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -12,7 +11,7 @@ from pathlib import Path
 
 from docevent import storage
 from docevent.distributed.messages import Send
-from docevent.distributed.placement import ONE_CORE, Placement
+from docevent.distributed.placement import Placement, one_core
 from docevent.distributed.tasks import map_tasks
 from docevent.models.detection.lessons import Lessons
 from docevent.models.detection.svm import train_svm
@@ -80,16 +79,15 @@ def lessons_of(run: Run, job: Job, settings: DetectorSettings, splits: Splits) -
 
 
 def _svm(run: Run, job: Job, settings: DetectorSettings, splits: Splits, trial: bool) -> Fit:
-    placement = None if run.on_laptop and not trial else run.place(ONE_CORE)
+    placement = None if run.on_laptop and not trial else run.place(one_core(job.resources))
     lessons = lessons_of(run, job, settings, splits)
     embed = known_vectors(run, job, settings, lessons)
 
     def train_here(location: str) -> Step:
         svm, decision, dev = train_svm(lessons, settings, embed, job.seed)
-        with tempfile.TemporaryDirectory() as folder:
-            svm.save(Path(folder))
-            decision.save(Path(folder))
-            storage.copy_folder(folder, f"{location}/weights")
+        with storage.writing_folder(f"{location}/weights") as folder:
+            svm.save(folder)
+            decision.save(folder)
         return Step(number=1, total=1, epoch=1, loss=0.0, rate=0.0, dev=dev)
 
     def train(location: str, _: Send) -> Step:

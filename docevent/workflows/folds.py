@@ -7,7 +7,7 @@ from statistics import fmean, stdev
 from typing import Any
 
 from docevent import metrics
-from docevent.distributed.placement import ONE_CORE
+from docevent.distributed.placement import one_core
 from docevent.distributed.tasks import map_tasks
 from docevent.models.detection.detector import Detector
 from docevent.models.detection.lessons import Lessons
@@ -28,7 +28,8 @@ def cross_validate(
 ) -> dict[str, Any]:
     """The scores of all held-out predictions together, and each fold's macro-F1."""
     count = settings.folds or 0
-    placement = run.place(ONE_CORE if settings.is_svm else replace(job.resources, workers=1), True)
+    each = one_core(job.resources) if settings.is_svm else replace(job.resources, workers=1)
+    placement = run.place(each, trial=True)
     documents = augmented(run, job, splits)
     embed = known_vectors(run, job, settings, lessons_of(run, job, settings, splits))
     work = partial(_predict_fold, documents, splits.dev, settings, embed, job.seed)
@@ -69,9 +70,10 @@ def _predict_by_encoder(
         learners.append(EncoderLearner(EncoderLessons.of(lessons, settings), settings, saved))
         return learners[0]
 
-    def on_epoch(step: loop.Step, _: Path | None) -> None:
-        if (score := step.dev or 0.0) >= max(by_dev_score, default=0.0):
-            by_dev_score[score] = learners[0].detector.predict(held_out)
+    def on_checkpoint(step: loop.Step, _: Path | None) -> None:
+        detector = learners[0].detector
+        if detector and step.dev is not None and step.dev >= max(by_dev_score, default=0.0):
+            by_dev_score[step.dev] = detector.predict(held_out)
 
-    loop.fit(make_learner, settings, seed, None, lambda _: None, on_epoch)
+    loop.fit(make_learner, settings, seed, None, lambda _: None, on_checkpoint)
     return by_dev_score[max(by_dev_score)]

@@ -1,7 +1,8 @@
 """Ties an output folder to one job and its data, so that a rerun resumes and nothing is mixed."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from docevent.errors import UserError
 from docevent.job import Command, values
 from docevent.settings import Job
 from docevent.storage import Location
-from docevent.workflows.splits import Splits
+from docevent.workflows.lock import exclusively
 
 SUMMARIES = "summaries.jsonl"
 
@@ -21,8 +22,11 @@ _FREE = (
     "resources.",
     "data.",
     "augment.store",
-    "detector.micro_batch_size",
-    "extractor.micro_batch_size",
+    *(
+        f"{section}.{key}"
+        for section in ("detector", "extractor")
+        for key in ("micro_batch_size", "recompute", "checkpoint_minutes")
+    ),
 )
 _OWN = ("model", "metrics.json", "predictions.jsonl", "tune.json", "training", "trials", "vectors")
 _RESULTS = (".safetensors", "best.json", "metrics.json")
@@ -30,14 +34,23 @@ _COMMAND = "the command"
 _DATA = "the data"
 
 
-def claim(job: Job, splits: Iterable[Splits], command: Command) -> str:
-    """The job's output as an absolute location, unless that holds the work of another job."""
+@contextmanager
+def claimed(job: Job, digests: Iterable[str], command: Command) -> Iterator[str]:
+    """The job's output as an absolute location, unless that holds the work of another run."""
     output = lasting(job.output)
+    if job.augment and job.augment.store:
+        lasting(job.augment.store)
+    with exclusively(output, job.output):
+        _tie(output, job, digests, command)
+        yield output
+
+
+def _tie(output: str, job: Job, digests: Iterable[str], command: Command) -> None:
     free = _FREE if command == "tune" else (*_FREE, "tune.")
     identity: dict[str, Any] = {
         _COMMAND: "tune" if command == "tune" else "train",  # `augment` is a step of `train`
         **{key: value for key, value in values(job).items() if not key.startswith(free)},
-        _DATA: sorted({each.digest for each in splits}),
+        _DATA: sorted(set(digests)),
     }
     identity = json.loads(json.dumps(identity))
     record = f"{output}/run.json"
@@ -50,15 +63,14 @@ def claim(job: Job, splits: Iterable[Splits], command: Command) -> str:
         if conflicts := _conflicts(changed, storage.files(output), bool(job.augment)):
             raise UserError(
                 f"{job.output} holds a run that differs in {', '.join(conflicts[:3])}. "
-                "Add output=NEW_FOLDER, or delete that one."
+                "Add output=NEW_FOLDER."
             )
         for name in ("training", "trials", "logs/curves"):
             storage.remove_folder(f"{output}/{name}")
     storage.write_json(record, identity)
-    return output
 
 
-def _conflicts(changed: list[str], files: list[str], augmenting: bool) -> list[str]:
+def _conflicts(changed: list[str], files: Collection[str], augmenting: bool) -> list[str]:
     """The changes that would mix two jobs' work. An attempt that saved nothing has none."""
     if any(file.endswith(_RESULTS) for file in files):
         return changed

@@ -4,8 +4,13 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from hashlib import sha256
+from itertools import chain
+
+from scipy.cluster.hierarchy import DisjointSet
 
 from docevent.records import Document, event_types
+
+Article = list[Document]  # linked by their texts or their source URLs
 
 _ONE_HELD_OUT_IN = 10
 
@@ -20,14 +25,25 @@ def with_summaries(sources: Sequence[Document], documents: Iterable[Document]) -
     return [*sources, *(document for document in documents if document.source_id in ids)]
 
 
-def rare(documents: Sequence[Document], below: int) -> list[Document]:
-    """Those that have a type with fewer than `below` documents, and no summary here yet."""
-    sizes = Counter(name for document in originals(documents) for name in event_types(document))
-    summarized = {document.source_id for document in documents}
+def rare(
+    documents: Iterable[Document], below: int, held_out: Iterable[Document] = ()
+) -> list[Document]:
+    """Those that have a type with fewer than `below` documents, and no summary here yet.
+
+    `held_out` counts towards the types' sizes, so that they are those of the user's file.
+    This passes over `documents` twice, and holds only the rare ones.
+    """
+    sizes, summarized = Counter[str](), set()
+    for document in chain(documents, held_out):
+        if document.source_id is None:
+            sizes.update(event_types(document))
+        summarized.add(document.source_id)
     return [
         document
-        for document in originals(documents)
-        if document.id not in summarized and any(sizes[t] < below for t in event_types(document))
+        for document in documents
+        if document.source_id is None
+        and document.id not in summarized
+        and any(sizes[name] < below for name in event_types(document))
     ]
 
 
@@ -35,20 +51,20 @@ def hold_out(
     documents: Sequence[Document], scorable: Sequence[Document]
 ) -> tuple[list[Document], list[Document]]:
     """Train, and a dev set of a tenth of each type. A type's only article stays in train."""
-    spare, seen = [], set[str]()
-    for article, types in _articles_by_type(scorable, seed=0).items():
-        if seen >= (labels := set(types) or {""}):
+    spare, seen, candidates = [], set[str](), {document.id for document in scorable}
+    for article in _articles(documents, seed=0):
+        types = set(_types(article)) or {""}
+        if seen >= types and any(document.id in candidates for document in article):
             spare.append(article)
-        seen |= labels
-    # From the end, where the articles with events are.
-    return _divide(documents, set(spare[::-_ONE_HELD_OUT_IN]))
+        seen |= types
+    return _divide(documents, spare[::-_ONE_HELD_OUT_IN])  # those with events are at the end
 
 
 def fold(
     documents: Sequence[Document], number: int, count: int, seed: int
 ) -> tuple[list[Document], list[Document]]:
     """What a stratified fold trains on, and what it is scored on."""
-    return _divide(documents, set(list(_articles_by_type(documents, seed))[number::count]))
+    return _divide(documents, _articles(documents, seed)[number::count])
 
 
 def fraction(documents: Sequence[Document], share: float) -> list[Document]:
@@ -57,23 +73,36 @@ def fraction(documents: Sequence[Document], share: float) -> list[Document]:
     return with_summaries(shuffled[: math.ceil(share * len(shuffled))], documents)
 
 
-def _divide(documents: Sequence[Document], held: set[str]) -> tuple[list[Document], list[Document]]:
-    kept = [document for document in originals(documents) if _article(document) not in held]
-    held_out = [document for document in originals(documents) if _article(document) in held]
-    return with_summaries(kept, documents), held_out
+def _divide(
+    documents: Sequence[Document], articles: list[Article]
+) -> tuple[list[Document], list[Document]]:
+    held = {document.id for article in articles for document in article}
+    kept = [document for document in originals(documents) if document.id not in held]
+    return with_summaries(kept, documents), [d for d in documents if d.id in held]
 
 
-def _articles_by_type(documents: Sequence[Document], seed: int) -> dict[str, list[str]]:
-    """Each article's types. Those with the same types stand together, shuffled."""
-    types: dict[str, set[str]] = {}
-    for document in originals(documents):
-        types.setdefault(_article(document), set()).update(event_types(document))
-    order = sorted(types, key=lambda article: (sorted(types[article]), _lot(f"{seed} {article}")))
-    return {article: sorted(types[article]) for article in order}
+def _articles(documents: Sequence[Document], seed: int) -> list[Article]:
+    """Those with the same types stand together, shuffled."""
+    sources = originals(documents)
+    linked = DisjointSet(document.id for document in sources)
+    first: dict[str, str] = {}
+    for document in sources:
+        for mark in _marks(document):
+            linked.merge(first.setdefault(mark, document.id), document.id)
+    articles: dict[str, Article] = {}
+    for document in sources:
+        articles.setdefault(linked[document.id], []).append(document)
+    return sorted(articles.values(), key=lambda a: (_types(a), _lot(f"{seed} {a[0].id}")))
 
 
-def _article(document: Document) -> str:
-    return str(document.meta.get("source_url") or document.text or document.title)
+def _marks(document: Document) -> list[str]:
+    url = str(document.meta.get("source_url"))
+    is_url = "." in url  # and not a filler such as N/A
+    return [f"text {document.text or document.title}", *[f"url {url}"] * is_url]
+
+
+def _types(article: Article) -> list[str]:
+    return sorted(frozenset[str]().union(*map(event_types, article)))
 
 
 def _lot(text: str) -> bytes:

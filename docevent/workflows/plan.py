@@ -51,7 +51,8 @@ def _data_steps(job: Job, command: Command) -> Iterator[str]:
     )
     yield from splits.notes
     if augment := job.augment:
+        count = len(rare(splits.train, augment.below, splits.held_out))
         yield (
-            f"Summarize the {len(rare(splits.train, augment.below)):,} training documents of types "
+            f"Summarize the {count:,} training documents of types "
             f"with fewer than {augment.below:,}, unless they are too short or that is done."
         )

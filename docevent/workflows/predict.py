@@ -1,32 +1,40 @@
-"""`docevent predict`: one record out for each document in, in the same order."""
+"""`docevent predict`: one record out for each document in, in the same order, shard by shard."""
 
 from __future__ import annotations
 
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from docevent import formats, storage
+from docevent import formats
 from docevent.distributed import session
 from docevent.errors import UserError
-from docevent.formats import parquet
+from docevent.formats import Shard
 from docevent.models import folder
-from docevent.records import Document
 from docevent.settings import ResourceSettings
-from docevent.storage import Location
+from docevent.storage import Location, absolute
+from docevent.workflows.destination import Destination, Part, Target, part_key
 from docevent.workflows.logs import logging_to
-from docevent.workflows.output import lasting
+from docevent.workflows.progress import Progress
 
 if TYPE_CHECKING:
-    from docevent.distributed.placement import Placement
     from docevent.models.detection.decision import Threshold
 
-_DOCUMENTS_WORTH_RAY = 2000  # starting Ray and its actors takes longer than fewer documents do
+_SHARDS_WORTH_RAY = 4  # on several GPUs; starting Ray and its actors takes longer than fewer do
+
+
+@dataclass
+class Tally:
+    documents: int = 0
+    failed: int = 0  # of those, the ones that came back with `error`
+    resumed: int = 0  # of those, the ones that an earlier attempt had done
+    skipped_files: int = 0  # that an earlier run had finished
 
 
 def predict(
@@ -36,67 +44,109 @@ def predict(
     format: str = "records",
     given_events: bool = False,
     threshold: Threshold | None = None,
-) -> tuple[int, int]:
-    """Returns the number of documents, and the number of those that came back with `error`."""
-    if lasting(output) == storage.absolute(source):
-        raise UserError(
-            f"{output} is the input, and its labels would be lost. Name another output."
-        )
-    stages = folder.read_manifest(model)["job"]
-    if given_events and not stages["extractor"]:
+) -> Tally:
+    manifest = folder.read_manifest(model)
+    if given_events and not manifest["job"]["extractor"]:
         raise UserError(f"{model} only detects events, so it cannot fill in given ones.")
-    documents = formats.read(source, format)
-    if not stages["detector"] and documents and all(d.events is None for d in documents):
-        raise UserError(
-            f"{source} has no events, and this model only fills in the arguments of given ones. "
-            "Give each document `events`, each with a `type` and, if you have it, a `trigger`."
-        )
-    failed = 0
-
-    def counted(results: Iterator[Document]) -> Iterator[Document]:
-        nonlocal failed
-        for document in results:
-            failed += document.error is not None
-            yield document
-
+    recipe = {"model": manifest["id"], "threshold": threshold, "format": format}
+    destination = Destination.of(source, output, recipe)
     with ExitStack() as stack:
-        placement = None
-        if session.has_cluster() or (len(documents) > _DOCUMENTS_WORTH_RAY and _gpus() > 1):
-            from docevent.distributed.placement import place
+        targets = stack.enter_context(destination.claimed())
+        tally = Tally(skipped_files=len(destination.targets) - len(targets))
+        finished = {target: destination.finished(target) for target in targets}
+        work = [(shard, t.location) for t in targets for shard in t.shards[len(finished[t]) :]]
+        if work and not manifest["job"]["detector"]:
+            _check_has_events(work[0][0])
+        make = partial(_predictor, absolute(model), threshold)
+        fresh = stack.enter_context(closing(_run(make, work, manifest["job"])))
+        for target in targets:
+            destination.write(target, _parts(target, finished[target], fresh, destination, tally))
+    return tally
 
-            if threshold is not None:  # a wrong one fails here, in a sentence, not in every actor
-                folder.load(model, threshold)
-            log = Path(tempfile.mkdtemp(prefix="docevent-"), "ray.log")
-            stack.enter_context(logging_to(log))
-            stack.enter_context(session.connected())
-            placement = place(ResourceSettings())
-        formats.write(counted(predicted(model, documents, placement, threshold)), output)
-    return len(documents), failed
+
+def _parts(
+    target: Target,
+    finished: list[str],
+    fresh: Iterator[Part],
+    destination: Destination,
+    tally: Tally,
+) -> Iterator[bytes]:
+    for number in range(len(target.shards)):
+        if number < len(finished):
+            part = destination.load(finished[number])
+            tally.resumed += part.documents
+        else:
+            part = next(fresh)
+            destination.keep(target, part)
+        tally.documents += part.documents
+        tally.failed += part.failed
+        yield part.content
 
 
-def predicted(
-    model: Location,
-    documents: Sequence[Document],
-    placement: Placement | None,
-    threshold: Threshold | None = None,
-) -> Iterator[Document]:
-    """By Ray Data on these workers or, with none, in this process."""
-    if placement is None:
-        yield from folder.load(model, threshold).stream(documents)
+def _run(
+    make: Callable[[], Callable[[Shard, str], Part]],
+    work: Sequence[tuple[Shard, str]],
+    job: dict,
+) -> Generator[Part, None, None]:
+    """Each shard's part in order, by Ray Data where that pays."""
+    if not (session.has_cluster() or (len(work) > _SHARDS_WORTH_RAY and _gpus(job) > 1)):
+        function = make()
+        yield from (function(*each) for each in work)
         return
-    from docevent.distributed import data
+    from docevent.distributed import data, placement
 
-    function = partial(_predictor, storage.absolute(model), threshold)
-    for table in data.map_table(function, parquet.to_table(documents), placement):
-        yield from parquet.from_table(table)
+    log = Path(tempfile.mkdtemp(prefix="docevent-"), "ray.log")
+    with logging_to(log) as terminal, Progress(terminal) as progress, session.connected():
+        wanted = ResourceSettings()
+        workers = placement.place(wanted if _is_neural(job) else placement.one_core(wanted))
+        table = pa.Table.from_pylist([asdict(shard) | {"to": to} for shard, to in work])
+        with progress.stage(f"Predicting {len(work):,} shards", len(work)) as advance:
+            for block in data.map_table(partial(_on_tables, make), table, workers, most_rows=1):
+                advance(len(block))
+                yield from (Part(**row) for row in block.to_pylist())
 
 
-def _predictor(location: str, threshold: Threshold | None) -> Callable[[pa.Table], pa.Table]:
-    model = folder.load(location, threshold)
-    return lambda table: parquet.to_table(model.predict(parquet.from_table(table)))
+def _predictor(model: str, threshold: Threshold | None) -> Callable[[Shard, str], Part]:
+    loaded = folder.load(model, threshold)
+
+    def predict_shard(shard: Shard, to: str) -> Part:
+        documents = shard.read()
+        results = loaded.predict(documents)
+        failed = sum(document.error is not None for document in results)
+        content = formats.records(to).encode(results)
+        return Part(part_key(documents, to), len(results), failed, content)
+
+    return predict_shard
 
 
-def _gpus() -> int:
+def _on_tables(make: Callable[[], Callable[[Shard, str], Part]]) -> Callable[[pa.Table], pa.Table]:
+    function = make()
+
+    def apply(table: pa.Table) -> pa.Table:
+        shards = (Shard(**row) for row in table.drop_columns("to").to_pylist())
+        return pa.Table.from_pylist([*map(asdict, map(function, shards, table["to"].to_pylist()))])
+
+    return apply
+
+
+def _check_has_events(shard: Shard) -> None:
+    documents = shard.read()
+    if documents and all(document.events is None for document in documents):
+        raise UserError(
+            f"{shard.location} has no events, and this model only fills in the arguments of given "
+            "ones. Give each document `events`, with a `type` and, if you have it, a `trigger`."
+        )
+
+
+def _is_neural(job: dict) -> bool:
+    """Else it is an SVM on terms alone, which uses one core and no GPU."""
+    detector = job["detector"]
+    return bool(job["extractor"] or detector["embedder"] or detector["model"].lower() != "svm")
+
+
+def _gpus(job: dict) -> int:
+    if not _is_neural(job):
+        return 0
     import torch
 
     return torch.cuda.device_count()

@@ -1,23 +1,27 @@
 """One calm display on stderr, and curves for TensorBoard."""
 
+from __future__ import annotations
+
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from statistics import fmean
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 from rich import progress as bars
 from rich.console import Console
-from tensorboardX import SummaryWriter
 
-from docevent.training.loop import Step
+if TYPE_CHECKING:  # `predict` needs neither, and they import torch
+    from tensorboardX import SummaryWriter
+
+    from docevent.training.loop import Step
 
 _SECONDS_BETWEEN_LINES = 120  # where there is no terminal to draw a bar on
 
 
 class Progress:
-    def __init__(self, terminal: TextIO, curves: Path) -> None:
+    def __init__(self, terminal: TextIO, curves: Path = Path()) -> None:
         console = Console(file=terminal, markup=False, highlight=False, soft_wrap=True)
         self._display = bars.Progress(
             bars.SpinnerColumn(),
@@ -33,9 +37,10 @@ class Progress:
         )
         self._curves = curves
         self._runs: dict[str, tuple[bars.TaskID, SummaryWriter, list[float]]] = {}
+        self._steps: dict[str, int] = {}  # each run's latest
         self._last_line = time.monotonic()
 
-    def __enter__(self) -> "Progress":
+    def __enter__(self) -> Progress:
         self._display.start()
         return self
 
@@ -67,11 +72,16 @@ class Progress:
     def step(self, name: str, step: Step) -> None:
         """`name` tells a grid's trials apart; a single run has none."""
         if name not in self._runs:
+            from tensorboardX import SummaryWriter
+
             task = self._display.add_task(name, total=step.total, completed=step.number)
             self._runs[name] = task, SummaryWriter(str(self._curves / name), flush_secs=10), []
         task, curves, losses = self._runs[name]
         label = f"{name} epoch {step.epoch}".strip()
         if step.dev is None:
+            if step.number != self._steps.get(name, 0) + 1:
+                self.note(f"  {label}: going on after step {step.number - 1:,}")
+            self._steps[name] = step.number
             losses.append(step.loss)
             curves.add_scalar("train/loss", step.loss, step.number)
             curves.add_scalar("train/learning_rate", step.rate, step.number)

@@ -9,7 +9,7 @@ import torch
 
 from docevent import storage
 from docevent.distributed import session
-from docevent.distributed.placement import Placement, place
+from docevent.distributed.placement import Placement, has_room, place
 from docevent.settings import Job, ResourceSettings
 from docevent.workflows.logs import logging_to
 from docevent.workflows.progress import Progress
@@ -35,7 +35,10 @@ class Run:
     def place(self, resources: ResourceSettings, trial: bool = False) -> Placement:
         """Ray starts when work is first placed on it; an SVM on a laptop does without."""
         self._exits.enter_context(session.connected())
-        return place(resources, trial)
+        placement = place(resources, trial)
+        if not has_room(placement):
+            self.note(f"Waiting for the cluster to grow to hold {placement}")
+        return placement
 
     def once(self, key: Hashable, make: Callable[[], Value]) -> Value:
         """What `make` returns, made once for all the trials that have this key."""

@@ -1,12 +1,14 @@
 """A job's documents and ontology, read and checked before any training starts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from hashlib import sha256
+from itertools import chain
 
 from docevent import formats
 from docevent.errors import UserError
 from docevent.formats import corpora, ontology_file
+from docevent.models.detection.lessons import check_learnable
 from docevent.ontology import Ontology, check_labels, check_spelling, infer_ontology
 from docevent.records import Document
 from docevent.settings import DataSettings, Job
@@ -19,6 +21,7 @@ class Splits:
     train: list[Document]
     dev: list[Document]
     test: list[Document]
+    held_out: list[Document]  # dev again, if it was taken from the whole training file
     foreign: list[Document]
     notes: list[str]
     digest: str  # changes when the data does, wherever its files lie
@@ -35,6 +38,7 @@ def load_splits(job: Job, needs_dev: bool = True) -> Splits:
     ontology = ontology_file.read(data.ontology) if data.ontology else infer_ontology(train)
     check_labels(train, ontology, sources["train"][0])
     notes = [*_left_out(read, documents), *_flaws(documents, ontology)]
+    held_out: list[Document] = []
     if needs_dev and not dev:
         train, dev = partition.hold_out(train, [d for d in train if _is_scorable(job, d)])
         if not any(document.events for document in dev):
@@ -42,16 +46,27 @@ def load_splits(job: Job, needs_dev: bool = True) -> Splits:
                 f"{sources['train'][0]} is too small to hold a dev set out of; "
                 "add documents or data.dev."
             )
+        held_out = dev
         notes.append(
             f"No data.dev was given, so {len(dev):,} training documents are held out as dev."
         )
     if data.fraction < 1:
-        train = partition.fraction(train, data.fraction)
-    if job.detector:
-        notes += _check_for_detector(train, job.detector.folds, job.seed)
+        train, held_out = partition.fraction(train, data.fraction), []
+    if job.detector and needs_dev:
+        notes += _check_for_detector(train, dev, job.detector.folds, job.seed)
     foreign = _foreign(data.foreign)
-    digest = _digest([[ontology, data.fraction], *read.values(), foreign])
-    return Splits(ontology, train, dev, documents.get("test", []), foreign, notes, digest)
+    digest = _digest(data, *read.values(), foreign)
+    return Splits(ontology, train, dev, documents.get("test", []), held_out, foreign, notes, digest)
+
+
+def stream_train(job: Job) -> tuple[Iterable[Document], str]:
+    """The training documents, without holding them all, and the digest that `load_splits` gives."""
+    if job.data.fraction < 1:  # a share is drawn from all of them
+        splits = load_splits(job, needs_dev=False)
+        return splits.train, splits.digest
+    streams = {split: formats.Stream(*source) for split, source in _sources(job.data).items()}
+    check_spelling({str(stream.source): stream for stream in streams.values()})
+    return streams["train"], _digest(job.data, *streams.values(), _foreign(job.data.foreign))
 
 
 def downloads(data: DataSettings) -> list[str]:
@@ -77,7 +92,10 @@ def _usable(job: Job, split: str, path: str, documents: list[Document]) -> list[
             f"Every document in {path} has a `source_id`, which marks a summary. Add the "
             "documents that they summarize, or move a field that means something else into meta."
         )
-    if not any(document.events and _is_scorable(job, document) for document in sources):
+    tests_for_false_events = (
+        job.detector and split == "test" and any(d.events == () for d in sources)
+    )
+    if not (tests_for_false_events or any(d.events and _is_scorable(job, d) for d in sources)):
         needed = "event with arguments" if job.extractor else "event"
         raise UserError(f"{path} has no {needed}, so it can neither teach nor score.")
     if split != "train":
@@ -114,7 +132,14 @@ def _flaws(documents: dict[str, list[Document]], ontology: Ontology) -> Iterator
             yield f"{seen:,} {split} texts are also in train, which flatters their scores."
 
 
-def _check_for_detector(train: list[Document], folds: int | None, seed: int) -> Iterator[str]:
+def _check_for_detector(
+    train: list[Document], dev: list[Document], folds: int | None, seed: int
+) -> Iterator[str]:
+    check_learnable(train)
+    if not infer_ontology(dev).keys() & infer_ontology(train).keys():
+        raise UserError(
+            "No dev document has a type of the training data, so dev can choose nothing."
+        )
     if folds:
         parts = (partition.fold(train, number, folds, seed)[1] for number in range(folds))
         if not all(any(document.events for document in part) for part in parts):
@@ -124,6 +149,11 @@ def _check_for_detector(train: list[Document], folds: int | None, seed: int) -> 
             "No training document is free of events, so this model will label everything that it "
             "reads. To teach it otherwise, add documents with `events: []`."
         )
+    elif all(document.events != () for document in dev):
+        yield (
+            "No dev document is free of events, so the thresholds will let too many false events "
+            "through. Add some with `events: []`."
+        )
 
 
 def _foreign(name: str | None) -> list[Document]:
@@ -132,9 +162,11 @@ def _foreign(name: str | None) -> list[Document]:
     return formats.read(name) if name else []
 
 
-def _digest(parts: list[list]) -> str:
-    digest = sha256()
-    for part in parts:
-        for item in [*part, None]:
-            digest.update(repr(item).encode())
+def _digest(data: DataSettings, *splits: Iterable[Document]) -> str:
+    digest = sha256(
+        repr((data.fraction, data.ontology and ontology_file.read(data.ontology))).encode()
+    )
+    for split in splits:
+        for document in chain(split, [None]):
+            digest.update(repr(document).encode())
     return digest.hexdigest()

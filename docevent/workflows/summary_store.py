@@ -22,14 +22,16 @@ _READ_ONLY_BY = {
 class SummaryStore:
     """A folder for each way of summarizing. Its files are only ever added, so runs can share it."""
 
-    def __init__(self, settings: AugmentSettings) -> None:
+    def __init__(self, settings: AugmentSettings, spare: str | None = None) -> None:
+        """`spare` keeps a second copy of what is added, in case the first is lost."""
         recipe = json.dumps(_recipe(settings), sort_keys=True)
-        root = storage.absolute(settings.store or storage.cache("summaries"))
-        self._folder = f"{root}/{settings.decoding}-{_key(recipe)}"
+        roots = filter(None, [settings.store or storage.cache("summaries"), spare])
+        self._folders = [f"{root}/{settings.decoding}-{_key(recipe)}" for root in roots]
         self._summaries: dict[str, list[str]] = {}
-        for file in sorted(storage.files(self._folder) if storage.exists(self._folder) else ()):
-            if file.endswith(".json"):
-                self._summaries |= storage.read_json(f"{self._folder}/{file}")
+        for folder in self._folders:
+            for name, file in storage.files(folder).items():
+                if name.endswith(".json"):
+                    self._summaries |= storage.read_json(file.location)
 
     def __contains__(self, text: str) -> bool:
         return _key(text) in self._summaries
@@ -39,7 +41,8 @@ class SummaryStore:
 
     def add(self, summaries: Mapping[str, list[str]]) -> None:
         shard = {_key(text): each for text, each in summaries.items()}
-        storage.write_json(f"{self._folder}/{uuid.uuid4().hex}.json", shard)
+        for folder in self._folders:
+            storage.write_json(f"{folder}/{uuid.uuid4().hex}.json", shard)
         self._summaries |= shard
 
 
@@ -54,7 +57,7 @@ def _recipe(settings: AugmentSettings) -> dict[str, object]:
     if settings.decoding in ("beam", "contrastive"):
         del recipe["seed"]
     if storage.exists(settings.model):  # a folder may come to hold other weights
-        recipe["model"] = storage.fingerprint(settings.model)
+        recipe["model"] = repr(storage.files(settings.model))
     return recipe
 
 

@@ -8,26 +8,30 @@ from docevent.distributed.messages import watch
 from docevent.settings import Job
 from docevent.workflows.augment import summaries
 from docevent.workflows.fitting import Fit, prepare
-from docevent.workflows.output import SUMMARIES, claim
+from docevent.workflows.output import SUMMARIES, claimed
 from docevent.workflows.results import finish
 from docevent.workflows.run import Run, for_workers, running
-from docevent.workflows.splits import load_splits
+from docevent.workflows.splits import Splits, load_splits
 
 
 def train(job: Job) -> dict[str, Any]:
     """Returns what `metrics.json` holds. The same job resumes, or finds its finished run."""
     splits = load_splits(job)
-    output = claim(job, [splits], "train")
-    if all(storage.exists(f"{output}/{name}") for name in ("metrics.json", "model/manifest.json")):
+    with claimed(job, [splits.digest], "train") as output:
+        if not all(
+            storage.exists(f"{output}/{n}") for n in ("metrics.json", "model/manifest.json")
+        ):
+            with running(output) as run:
+                _train(run, for_workers(job), splits)
+        storage.remove_folder(f"{output}/training")
         return storage.read_json(f"{output}/metrics.json")
-    job = for_workers(job)
-    with running(output) as run:
-        _fit(run, prepare(run, job, splits), f"{output}/training")
-        if job.augment and not storage.exists(f"{output}/{SUMMARIES}"):
-            formats.write(summaries(run, job, splits), f"{output}/{SUMMARIES}")
-        scores = finish(run, job, splits, f"{output}/training/weights", output)
-    storage.remove_folder(f"{output}/training")
-    return scores
+
+
+def _train(run: Run, job: Job, splits: Splits) -> None:
+    _fit(run, prepare(run, job, splits), f"{run.output}/training")
+    if job.augment and not storage.exists(f"{run.output}/{SUMMARIES}"):
+        formats.write(summaries(run, job, splits), f"{run.output}/{SUMMARIES}")
+    finish(run, job, splits, f"{run.output}/training/weights", run.output)
 
 
 def _fit(run: Run, fit: Fit, location: str) -> None:
@@ -37,7 +41,7 @@ def _fit(run: Run, fit: Fit, location: str) -> None:
             fit(location, show)
         return
     run.note(f"{title}, by {fit.placement}")
-    best = watch(partial(fit, location), show)
+    best = watch(partial(fit, location), show, fit.placement)
     run.progress.finish("")
     if best.total > 1:
         run.note(f"Epoch {best.epoch} was the best on dev")

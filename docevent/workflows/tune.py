@@ -10,11 +10,12 @@ from docevent.distributed.messages import Send, watch
 from docevent.distributed.tune import run_trials
 from docevent.errors import UserError
 from docevent.job import trials as grid_points
+from docevent.models.folder import copy_model
 from docevent.settings import DataSettings, Job
 from docevent.training.loop import Step
 from docevent.workflows import selection
 from docevent.workflows.fitting import best_step, prepare
-from docevent.workflows.output import claim
+from docevent.workflows.output import claimed
 from docevent.workflows.results import finish
 from docevent.workflows.run import Run, for_workers, running
 from docevent.workflows.splits import Splits, load_splits
@@ -48,10 +49,14 @@ class _Grid:
 
 def tune(job: Job) -> dict[str, Any]:
     """Returns what `tune.json` holds. The same job runs only the trials that have not finished."""
-    variants = grid_points(job)
-    by_data = {variant.data: variant for _, variant in variants}
+    by_data = {variant.data: variant for _, variant in grid_points(job)}
     splits = {data: load_splits(variant) for data, variant in by_data.items()}
-    grid = _Grid(claim(job, splits.values(), "tune"), job.tune.compare)
+    with claimed(job, [each.digest for each in splits.values()], "tune") as output:
+        return _tune(job, _Grid(output, job.tune.compare), splits)
+
+
+def _tune(job: Job, grid: _Grid, splits: dict[DataSettings, Splits]) -> dict[str, Any]:
+    variants = grid_points(job)
     for number, (point, variant) in enumerate(variants, start=1):
         name = f"trial-{number:0{len(str(len(variants)))}}"
         grid.points[name], grid.jobs[name] = point, for_workers(variant)
@@ -113,7 +118,7 @@ def _train_unfinished(run: Run, grid: _Grid, splits: dict[DataSettings, Splits])
         else:
             run.progress.step(name, step)
 
-    return watch(partial(_run_trials, trials, at_once, f"{run.output}/logs/tune"), receive)
+    return watch(partial(_run_trials, trials, at_once, f"{run.output}/logs/tune"), receive, largest)
 
 
 def _run_trials(
@@ -138,8 +143,7 @@ def _score(run: Run, grid: _Grid, name: str, splits: dict[DataSettings, Splits])
 
 def _publish(trial: str, output: str) -> None:
     """Give the output the shape of a single run's, from the best trial."""
-    storage.remove_folder(f"{output}/model")
-    storage.copy_folder(f"{trial}/model", f"{output}/model")
+    copy_model(f"{trial}/model", f"{output}/model")
     for name in ("predictions.jsonl", "metrics.json"):
         if storage.exists(f"{trial}/{name}"):
             storage.write_text(f"{output}/{name}", storage.read_bytes(f"{trial}/{name}").decode())

@@ -30,9 +30,8 @@ def embed(run: Run, name: str, resources: ResourceSettings, texts: list[str]) ->
 
 
 def _compute(run: Run, name: str, resources: ResourceSettings, texts: list[str]) -> np.ndarray:
-    embedder = Embedder(name, "cpu")  # a wrong name fails here, in a sentence, not in every actor
     if run.on_laptop and not session.has_cluster():  # not worth starting Ray for
-        return embedder(texts)
+        return Embedder(name)(texts)
     from docevent.distributed import data
 
     table = pa.table({"text": texts})

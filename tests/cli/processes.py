@@ -1,6 +1,7 @@
 """Running the command as a user does, and finding what it left running."""
 
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -37,3 +38,14 @@ def survivors(home, patience=15):
         if not left or time.monotonic() > deadline:
             return left
         time.sleep(0.5)
+
+
+# A network namespace of its own: whatever Ray might try to reach, nothing leaves the machine.
+ISOLATED = ["unshare", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "isolated"]
+
+
+def can_trace():
+    tools = all(map(shutil.which, ["unshare", "ip", "strace"]))
+    return (
+        tools and subprocess.run([*ISOLATED, "strace", "true"], capture_output=True).returncode == 0
+    )

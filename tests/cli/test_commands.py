@@ -39,7 +39,6 @@ def test_help_mistakes_and_plans_import_neither_torch_nor_ray(arguments):
         (["train", "quickstart", "data.train=missing.jsonl"], "missing.jsonl does not exist"),
         (["convert", "a.jsonl", "b.jsonl", "--format", "ram"], "Did you mean 'rams'?"),
         (["train", "rams", "--dry-run", "data.test=a.jsonl"], "a.jsonl does not exist"),
-        (["convert", "a.jsonl", "a.jsonl"], "is the input"),
         (["train", "detect"], "set data.train"),
         (["train", "docee-svm"], "from https://drive.google.com/"),
         (["predict", "m", "a", "b", "--threshold", "high"], "takes a number"),
@@ -58,6 +57,7 @@ def test_convert_then_evaluate_as_json_and_as_tables(tmp_path):
     text, fillers = "Men raided Varna", {"attacker": "Men", "[/b]place": "Varna"}
     docevent.write([story(text, "raided", **fillers)], tmp_path / "gold.jsonl")
     docevent.write([story(text, "raided", attacker="Men")], tmp_path / "ours.jsonl")
+    assert "is the input" in run("convert", "g*.jsonl", "gold.jsonl", cwd=tmp_path).stderr
     run("convert", "gold.jsonl", "gold.parquet", cwd=tmp_path, check=True)
 
     scores = json.loads(

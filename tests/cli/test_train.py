@@ -2,45 +2,14 @@ import json
 import os
 import re
 import shlex
-import shutil
 import signal
 import subprocess
 import sys
-from types import SimpleNamespace
 
 import pytest
 
 import docevent
 from tests.cli.processes import COMMAND, environment, run, survivors
-
-# A network namespace of its own: whatever Ray might try to reach, nothing leaves the machine.
-ISOLATED = ["unshare", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "isolated"]
-
-
-def can_trace():
-    tools = all(map(shutil.which, ["unshare", "ip", "strace"]))
-    return (
-        tools and subprocess.run([*ISOLATED, "strace", "true"], capture_output=True).returncode == 0
-    )
-
-
-@pytest.fixture(scope="module")
-def trained(tmp_path_factory, small_job):
-    """One whole run on two workers, from a folder outside the checkout."""
-    folder = tmp_path_factory.mktemp("train")
-    calls = "trace=connect,sendto,sendmsg,bind"
-    tracing = [*ISOLATED, "strace", "-f", "--seccomp-bpf", "-e", calls, "-o", "trace"]
-    command = [*COMMAND, "train", small_job, "resources.workers=2", "resources.gpu=false"]
-    result = subprocess.run(
-        [*(tracing if can_trace() else []), *command],
-        cwd=folder,
-        env=environment(folder / "home"),
-        capture_output=True,
-        text=True,
-        timeout=600,
-    )
-    assert result.returncode == 0, result.stderr
-    return SimpleNamespace(folder=folder, output=folder / "runs" / "job", **vars(result))
 
 
 def test_a_run_leaves_a_model_its_predictions_and_their_scores(trained, small_job):

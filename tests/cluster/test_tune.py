@@ -1,95 +1,34 @@
-"""`tune` by `ray job submit`, against a head node on loopback."""
+"""`tune` by `ray job submit`, on two nodes and S3, with its driver killed on the way."""
 
-import json
-import secrets
-import socket
-import subprocess
-import sys
-import tempfile
-from contextlib import suppress
-from pathlib import Path
+import re
 from statistics import fmean
 from types import SimpleNamespace
 
-import psutil
 import pytest
 
 import docevent
-from tests.cli.processes import environment, survivors
-
-RAY = str(Path(sys.executable).with_name("ray"))
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
+from docevent import storage
 
 
 @pytest.fixture(scope="module")
-def submit(tmp_path_factory):
-    home = tmp_path_factory.mktemp("head") / "home"
-    quiet = environment(home) | {
-        "RAY_USAGE_STATS_ENABLED": "0",
-        "RAY_USAGE_STATS_REPORT_URL": "file:///dev/null",  # `ray start` reports even with that off
-        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
-        "RAY_AUTH_TOKEN": secrets.token_hex(32),
-        "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo",
-        "PYTHONUNBUFFERED": "1",
-    }
-    (home / "ray_bootstrap_config.yaml").write_text(
-        "{}"
-    )  # else Ray probes cloud metadata addresses
-    dashboard = free_port()
-
-    def submit(*arguments):
-        command = [
-            RAY,
-            "job",
-            "submit",
-            f"--address=http://127.0.0.1:{dashboard}",
-            "--working-dir=.",
-        ]
-        command += ["--", sys.executable, "-m", "docevent", *map(str, arguments)]
-        checkout = Path(__file__).parents[2]
-        return subprocess.run(
-            command, cwd=checkout, env=quiet, capture_output=True, text=True, timeout=600
-        )
-
-    with tempfile.TemporaryDirectory() as state:  # short, because Ray's sockets live in it
-        start = [
-            RAY,
-            "start",
-            "--head",
-            "--block",
-            "--num-cpus=2",
-            "--num-gpus=0",
-            f"--temp-dir={state}",
-        ]
-        start += [f"--port={free_port()}", f"--dashboard-port={dashboard}"]
-        start += [
-            f"--dashboard-agent-listen-port={free_port()}",
-            f"--ray-client-server-port={free_port()}",
-        ]
-        with subprocess.Popen(start, env=quiet, stdout=subprocess.PIPE, text=True) as head:
-            try:
-                assert any("--block" in line for line in head.stdout)
-                yield submit
-            finally:
-                for process in survivors(home, patience=0):
-                    with suppress(psutil.NoSuchProcess):
-                        process.kill()
-
-
-@pytest.fixture(scope="module")
-def tuned(submit, small_job, tmp_path_factory):
+def tuned(cluster, bucket, s3_job):
     """Two seeds by three rates, of which the last makes the loss overflow."""
-    output = tmp_path_factory.mktemp("tune")
+    output = f"{bucket}/tune"
     grid = ["tune.grid.seed=[1,2]", "tune.grid.extractor.learning_rate=[1e-4,1e-2,1e30]"]
-    result = submit("tune", small_job, *grid, "resources.cpus=1", f"output={output}")
-    assert (output / "tune.json").exists(), result.stdout[-3000:]
-    return SimpleNamespace(
-        output=output, printed=result.stdout, **json.loads((output / "tune.json").read_text())
+    cluster.grow_to(2)
+    killed = cluster.submit("tune", s3_job, *grid, f"output={output}")
+    killed.until(lambda: "dev F1" in killed.printed)
+    killed.kill_driver()
+    printed = cluster.submit("tune", s3_job, *grid, f"output={output}").finish(succeeds=False)
+    summary = storage.read_json(f"{output}/tune.json")
+    return SimpleNamespace(output=output, before=killed.printed, printed=printed, **summary)
+
+
+def test_a_finished_trial_is_not_run_again(tuned):
+    before, after = (
+        set(re.findall(r"(trial-\d) .*dev F1", text)) for text in (tuned.before, tuned.printed)
     )
+    assert before and after and not before & after
 
 
 def test_each_seeds_best_trial_on_dev_is_scored_on_test_and_averaged(tuned):
@@ -111,19 +50,18 @@ def test_a_failed_trial_is_named_and_the_others_finish(tuned):
 
 
 def test_the_index_is_built_once_and_only_the_chosen_weights_stay(tuned):
-    assert tuned.printed.count("Preparing the examples") == tuned.printed.count("Embedding") == 1
-    trials = tuned.output / "trials"
-    holders = sorted(
-        path.relative_to(trials).parts[0] for path in trials.rglob("t5/model.safetensors")
-    )
+    assert tuned.printed.count("Preparing the examples") == 1
+    assert (tuned.before + tuned.printed).count("Embedding") == 1
+    files = storage.files(f"{tuned.output}/trials")
+    holders = [name.split("/")[0] for name in files if name.endswith("t5/model.safetensors")]
     assert holders == [trial["name"] for trial in tuned.trials if trial["chosen"]]
 
 
 def test_the_best_model_is_ready_and_predicts_here_what_it_did_on_the_cluster(tuned, small_job):
-    here = docevent.load(tuned.output / "model").predict(
+    here = docevent.load(f"{tuned.output}/model").predict(
         docevent.read(small_job.with_name("test.jsonl"))
     )
-    there = docevent.read(tuned.output / "trials" / tuned.best / "predictions.jsonl")
+    there = docevent.read(f"{tuned.output}/trials/{tuned.best}/predictions.jsonl")
     assert [[(a.role, a.span) for e in d.events for a in e.arguments] for d in here] == [
         [(a.role, a.span) for e in d.events for a in e.arguments] for d in there
     ]

@@ -9,7 +9,8 @@ import pytest
 from docevent import UserError
 from docevent.distributed import data, session, train
 from docevent.distributed.messages import watch
-from docevent.distributed.placement import place
+from docevent.distributed.placement import Placement, place
+from docevent.distributed.tasks import map_tasks
 from docevent.models.arguments.learner import ExtractorLearner
 from docevent.settings import ResourceSettings
 from tests.making import fit_here
@@ -34,6 +35,7 @@ def test_two_workers_give_the_losses_of_one(prepare, sample, tmp_path):
     watch(
         partial(train.train, make, settings, 1, place(TWO_WORKERS), str(tmp_path / "run")),
         steps.append,
+        place(TWO_WORKERS),
     )
     assert [step.loss for step in steps if step.dev is None] == pytest.approx(losses, rel=1e-4)
 
@@ -49,7 +51,7 @@ def test_an_interrupt_ends_the_work_although_ray_stays_up():
 
     started = []
     with pytest.raises(KeyboardInterrupt):
-        watch(work, interrupt)
+        watch(work, interrupt, place(TWO_WORKERS))
     assert psutil.wait_procs(started, timeout=20)[1] == []
 
 
@@ -58,7 +60,7 @@ def test_a_users_mistake_in_the_work_reaches_the_driver_as_it_was():
         raise UserError("One sentence.")
 
     with pytest.raises(UserError, match=r"^One sentence\.$"):
-        watch(work, print)
+        watch(work, print, place(TWO_WORKERS))
 
 
 def test_an_actor_pool_keeps_the_order_and_builds_its_model_once():
@@ -73,3 +75,24 @@ def test_an_actor_pool_keeps_the_order_and_builds_its_model_once():
     assert not any(
         name.startswith(f"{os.getpid()} ") for name in result["model"].unique().to_pylist()
     )
+
+
+def test_a_block_that_always_kills_its_actor_ends_the_work():
+    with pytest.raises(UserError, match="keep dying"):
+        list(
+            data.map_table(lambda: lambda _: os._exit(1), pa.table({"n": [1]}), place(TWO_WORKERS))
+        )
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        lambda placement: watch(lambda send: time.sleep(600), print, placement),
+        lambda placement: map_tasks(print, [1], placement),
+        lambda placement: list(data.map_table(lambda: print, pa.table({"n": [1]}), placement)),
+    ],
+    ids=["watch", "tasks", "data"],
+)
+def test_nothing_waits_for_ever_for_nodes_that_do_not_come(work):
+    with pytest.raises(UserError, match="no room for 1 worker with 999 cores"):
+        work(Placement(1, 999, False, 1, wait_minutes=0.01))

@@ -96,7 +96,8 @@ def test_a_docee_job_says_where_to_put_the_corpus_and_then_reads_it(tmp_path, mo
         load_splits(job)
     (folder := tmp_path / "docee" / "normal_setting").mkdir(parents=True)
     for split in corpora.SPLITS:
-        (folder / f"{split}.json").write_text(json.dumps([["Title", split, "Floods", []]]))
+        items = [["Title", split, name, []] for name in ("Floods", "Fire")]
+        (folder / f"{split}.json").write_text(json.dumps(items))
     assert load_splits(job).test[0].text == "test"
 
 

@@ -9,7 +9,7 @@ from docevent import UserError
 from docevent.models.arguments.learner import ExtractorLearner
 from docevent.settings import TrainingSettings
 from docevent.training.batches import epoch_batches
-from docevent.training.loop import learning_rate
+from docevent.training.loop import fit, learning_rate
 from tests.making import fit_here
 
 
@@ -42,14 +42,35 @@ def test_micro_batches_do_not_change_the_losses(prepare):
 
 
 @pytest.mark.parametrize("kind", ["context", "hybrid"])
-def test_a_resumed_run_reaches_the_very_same_weights(prepare, tmp_path, kind):
-    settings, data = prepare(demonstrations=kind, epochs=3, refresh_steps=2)
+def test_a_run_resumed_within_or_after_an_epoch_reaches_the_very_same_weights(
+    prepare, tmp_path, kind
+):
+    settings, data = prepare(demonstrations=kind, refresh_steps=3, checkpoint_minutes=0)
     straight, losses = fit_here(settings, data, keep_in=tmp_path)
-    resumed, later = fit_here(settings, data, checkpoint=tmp_path / "1")
-    assert later == losses[len(losses) // 3 :]
-    torch.testing.assert_close(
-        resumed.network.state_dict(), straight.network.state_dict(), rtol=0, atol=0
-    )
+    for step in (2, len(losses) // 2):
+        resumed, later = fit_here(settings, data, checkpoint=tmp_path / str(step))
+        assert later == losses[step:]
+        torch.testing.assert_close(
+            resumed.network.state_dict(), straight.network.state_dict(), rtol=0, atol=0
+        )
+
+
+def test_recomputing_activations_does_not_change_the_losses(prepare):
+    settings, data = prepare(epochs=1, cache=False)
+    learner, losses = fit_here(replace(settings, recompute=True), data)
+    assert learner.network.t5.is_gradient_checkpointing
+    assert losses == pytest.approx(fit_here(settings, data)[1], rel=1e-5)
+
+
+def test_out_of_memory_training_names_the_settings_to_change(prepare):
+    def no_memory(*_):
+        raise torch.OutOfMemoryError
+
+    settings, data = prepare(batch_size=8)
+    learner = ExtractorLearner(data, settings, None)
+    learner.network.register_forward_pre_hook(no_memory)
+    with pytest.raises(UserError, match=r"extractor\.micro_batch_size=4 or extractor\.recompute"):
+        fit(lambda _: learner, settings, 0, None, print, print)
 
 
 def test_a_fresh_bank_gives_the_exact_loss_and_refresh_steps_keeps_it_fresh(prepare):

@@ -2,13 +2,14 @@ import pytest
 
 from docevent import UserError, storage
 from docevent.job import load_job
-from docevent.workflows.output import claim, lasting
+from docevent.workflows.output import claimed, lasting
 from docevent.workflows.splits import load_splits
 
 
 def claim_with(folder, *overrides, command="train", name="quickstart"):
     job = load_job(name, [f"output={folder}", "data.corpus=sample", *overrides], command)
-    return claim(job, [load_splits(job)], command)
+    with claimed(job, [load_splits(job).digest], command) as output:
+        return output
 
 
 @pytest.fixture

@@ -12,8 +12,12 @@ TYPES = st.lists(st.sampled_from("ABC"), max_size=2, unique=True)
 @st.composite
 def corpora(draw):
     """Documents, some of them copies, with their summaries anywhere among them."""
-    rows = draw(st.lists(st.tuples(st.integers(0, 40), TYPES), min_size=1, max_size=40))
-    sources = [labelled(str(n), f"text {text}", *types) for n, (text, types) in enumerate(rows)]
+    numbers = st.integers(0, 40)
+    rows = draw(st.lists(st.tuples(numbers, numbers, TYPES), min_size=1, max_size=40))
+    sources = [
+        replace(labelled(str(n), f"text {text}", *types), meta={"source_url": f"{url}.org"})
+        for n, (text, url, types) in enumerate(rows)
+    ]
     return draw(st.permutations(sources + [summary(source) for source in sources]))
 
 
@@ -59,16 +63,22 @@ def test_each_fold_has_its_share_of_a_rare_type():
 
 def test_passages_of_one_source_url_stay_together():
     documents = [
-        replace(labelled(str(n), f"text {n}", "A"), meta={"source_url": f"u{n // 2}"})
+        replace(labelled(str(n), f"text {n}", "A"), meta={"source_url": f"example.org/{n // 2}"})
         for n in range(8)
     ]
     for number in range(4):
         assert len({d.meta["source_url"] for d in partition.fold(documents, number, 4, 0)[1]}) == 1
 
 
+def test_a_filler_for_a_missing_url_links_nothing():
+    documents = [replace(labelled(n, n, "A"), meta={"source_url": "N/A"}) for n in "abcd"]
+    assert len(partition.fold(documents, 0, 2, 0)[1]) == 2
+
+
 def test_a_type_is_rare_below_the_threshold_and_summaries_do_not_count_towards_it():
     types = [["A"], ["A"], ["A", "B"], ["B"], []]
     documents = [labelled(str(n), "text", *each) for n, each in enumerate(types)]
     assert [document.id for document in partition.rare(documents, below=3)] == ["2", "3"]
+    assert partition.rare(documents[1:3], 3, held_out=documents[:1]) == [documents[2]]
     summarized = [*documents, summary(documents[3])]
     assert [document.id for document in partition.rare(summarized, below=3)] == ["2"]

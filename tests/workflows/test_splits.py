@@ -70,7 +70,7 @@ def written(folder, **splits):
 
 
 def test_summaries_in_the_files_are_trained_on_only_beside_their_source(tmp_path):
-    a, b, c = (labelled(name, f"text {name}", name.upper()) for name in "abc")
+    a, b, c = (labelled(id, f"text {id}", name) for id, name in zip("abc", "ABA", strict=True))
     files = written(tmp_path, train=[a, b, summary(a), summary(c)], dev=[c, summary(b)])
     splits = splits_of(DETECTOR, **files)
     assert (ids(splits.train), ids(splits.dev)) == ({"a", "b", "a-short"}, {"c"})
@@ -99,3 +99,11 @@ def test_more_folds_than_documents_are_refused_before_training(tmp_path):
     files = written(tmp_path, train=documents, dev=documents)
     with pytest.raises(UserError, match="to make 3 folds"):
         splits_of({"detector": DetectorSettings(folds=3)}, **files)
+
+
+def test_a_dev_set_that_cannot_set_thresholds_is_named_and_test_may_have_no_event(tmp_path):
+    a, b, other = labelled("a", "one", "A"), labelled("b", "two"), labelled("c", "three", "C")
+    splits = splits_of(DETECTOR, **written(tmp_path, train=[a, b], dev=[a], test=[b]))
+    assert (splits.test, splits.notes[-1][:33]) == ([b], "No dev document is free of events")
+    with pytest.raises(UserError, match="No dev document has a type of the training data"):
+        splits_of(DETECTOR, **written(tmp_path, train=[a, b], dev=[other]))

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from torch import Tensor
+
 from docevent import metrics
 from docevent.models.arguments.extractor import Extractor
 from docevent.models.arguments.network import RetrievalT5, add_tokens, load_t5
@@ -23,6 +25,15 @@ class ExtractorLearner:
         self._dev = data.dev
         prompter = Prompter(data.vocabulary, data.ontology, settings)
         self.extractor = Extractor(prompter, self.network, data.index, data.dev_vectors)
+
+    @property
+    def state(self) -> dict[int, Tensor]:
+        """The bank, which earlier weights made."""
+        return self.network.bank
+
+    @state.setter
+    def state(self, bank: dict[int, Tensor]) -> None:
+        self.network.bank = bank
 
     def before_step(self, step: int, share: Share) -> None:
         # An epoch starts with the bank that dev was scored with, which the weights determine:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
+from numbers import Real
 from pathlib import Path
 from typing import Self
 
@@ -51,8 +52,7 @@ class Decision:
         probabilities = self.calibration(scores)
         chosen = probabilities >= list(self.thresholds.values())
         likeliest = probabilities.argmax(1)
-        fallback = ~chosen.any(1) & np.isin(types, self.fallbacks)[likeliest]
-        chosen[fallback, likeliest[fallback]] = True
+        chosen[np.arange(len(chosen)), likeliest] |= np.isin(types, self.fallbacks)[likeliest]
         return [
             tuple(Event(types[i], score=float(row[i])) for i in (-row).argsort() if mask[i])
             for row, mask in zip(probabilities, chosen, strict=True)
@@ -75,8 +75,8 @@ class Decision:
             if name not in self.thresholds:
                 hint = suggestion(name, self.thresholds)
                 raise UserError(f"The model does not know the type {name!r}.{hint}")
-            if not 0 <= value <= 1:
-                raise UserError(f"A threshold is a probability, from 0 to 1, and not {value}.")
+            if not (isinstance(value, Real) and 0 <= float(value) <= 1):
+                raise UserError(f"A threshold is a probability, from 0 to 1, and not {value!r}.")
         fallbacks = [name for name in self.fallbacks if name not in given]
         return replace(self, thresholds={**self.thresholds, **given}, fallbacks=fallbacks)
 

@@ -41,6 +41,9 @@ class EncoderLessons:
 
 
 class EncoderLearner:
+    state = None
+    detector: Detector | None = None  # as of the last dev score
+
     def __init__(
         self, data: EncoderLessons, settings: DetectorSettings, saved: Path | None
     ) -> None:
@@ -63,4 +66,5 @@ class EncoderLearner:
 
     def save(self, folder: Path) -> None:
         self.network.save(folder / "encoder")
-        self.detector.decision.save(folder)
+        if self.detector:
+            self.detector.decision.save(folder)

@@ -25,13 +25,8 @@ class Lessons:
         cls, train: Sequence[Document], dev: Sequence[Document], settings: DetectorSettings
     ) -> Self:
         train, dev = ([d for d in each if d.events is not None] for each in (train, dev))
-        label_sets = set(map(event_types, train))
-        types = sorted(frozenset[str]().union(*label_sets))
-        if len(label_sets) < 2:
-            raise UserError(
-                "Every training document has the same types, so there is nothing to tell apart. "
-                "Add documents of another type, or with `events: []`."
-            )
+        check_learnable(train)
+        types = sorted(frozenset[str]().union(*map(event_types, train)))
 
         def texts(documents: Sequence[Document]) -> list[str]:
             return [model_input(document, settings) for document in documents]
@@ -49,6 +44,14 @@ class Lessons:
     @property
     def labels_everything(self) -> bool:
         return bool(self.labels.any(1).all())
+
+
+def check_learnable(train: Sequence[Document]) -> None:
+    if len(set(map(event_types, train))) < 2:
+        raise UserError(
+            "Every training document has the same types, so there is nothing to tell apart. "
+            "Add documents of another type, or with `events: []`."
+        )
 
 
 def model_input(document: Document, settings: DetectorSettings) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file, save
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import LinearSVC
@@ -48,7 +48,8 @@ class Svm:
         """Write all but S-BERT, which training does not change."""
         storage.write_json(folder / "terms.json", self.terms.vocabulary)
         arrays = {"terms": self.terms.weights, "weights": self.weights, "biases": self.biases}
-        save_file(arrays, folder / "svm.safetensors")
+        with storage.writing(folder / "svm.safetensors") as stream:
+            stream.write(save(arrays))
 
     @classmethod
     def load(cls, folder: Path, settings: DetectorSettings) -> Self:

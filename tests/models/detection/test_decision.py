@@ -47,7 +47,7 @@ def test_a_changed_threshold_holds_even_for_the_likeliest_type():
     rows = [0.6, 0.7], [0.3, 0.1]
     assert names(decision, *rows) == [["B", "A"], ["A"]]
     assert names(decision.with_threshold(0.65), *rows) == [["B"], []]
-    assert names(decision.with_threshold({"B": 0.05}), *rows) == [["B", "A"], ["B"]]
+    assert names(decision.with_threshold({"B": 0.05}), *rows) == [["B", "A"], ["A", "B"]]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,45 @@
+"""The files that an input names: one file, a folder or prefix, or a glob."""
+
+import glob
+import re
+from fnmatch import fnmatchcase
+from pathlib import PurePosixPath
+
+from docevent import storage
+from docevent.errors import UserError
+from docevent.storage import File, Location
+
+_SUFFIXES = (".jsonl", ".jsonlines", ".ndjson", ".json", ".parquet", ".csv", ".tsv")
+
+
+def expand(source: Location) -> dict[str, File]:
+    """The files in order, each by its path below the folder that they share."""
+    text = str(source)
+    if storage.is_file(text):
+        return {PurePosixPath(text).name: storage.file(text)}
+    if storage.exists(text):
+        found = {n: f for n, f in _visible(text).items() if n.lower().endswith(_SUFFIXES)}
+    elif glob.has_magic(text):
+        folder = re.split(r"[^/]*[*?[]", text)[0]
+        pattern = text.removeprefix(folder).split("/")
+        below = _visible(folder or ".", None if "**" in pattern else len(pattern))
+        found = {n: f for n, f in below.items() if _matches(n.split("/"), pattern)}
+    else:
+        raise UserError(f"{source} does not exist.")
+    if not found:
+        raise UserError(f"{source} is a folder or a pattern with no file of documents.")
+    return found
+
+
+def _visible(folder: str, depth: int | None = None) -> dict[str, File]:
+    """Without what tools keep beside the data, such as `_SUCCESS` and `.part-0.crc`."""
+    files = storage.files(folder, recursive=depth != 1)
+    return {name: file for name, file in files.items() if not re.search(r"(^|/)[._]", name)}
+
+
+def _matches(parts: list[str], pattern: list[str]) -> bool:
+    if not parts or not pattern:
+        return parts == pattern
+    if pattern[0] == "**":
+        return _matches(parts, pattern[1:]) or _matches(parts[1:], pattern) or len(pattern) == 1
+    return fnmatchcase(parts[0], pattern[0]) and _matches(parts[1:], pattern[1:])
