@@ -51,18 +51,23 @@ class Cluster:
         }
         (home / "ray_bootstrap_config.yaml").write_text(yaml.safe_dump(DECLARED))
         self._port, self._dashboard = free_port(), free_port()
-        self._head = self._start(
-            "--head",
-            "--num-cpus=0",
-            f"--temp-dir={state}",
-            f"--port={self._port}",
-            f"--dashboard-port={self._dashboard}",
-            f"--ray-client-server-port={free_port()}",
-        )
+        options = {
+            "num-cpus": 0,
+            "num-gpus": 0,
+            "object-store-memory": 2**28,
+            "temp-dir": state,
+            "port": self._port,
+            "dashboard-port": self._dashboard,
+            "dashboard-agent-listen-port": free_port(),
+            "ray-client-server-port": free_port(),
+        }
+        head = [RAY, "start", "--head", "--block", *(f"--{k}={v}" for k, v in options.items())]
+        self._head = self._start(head, ready="--block")
 
     def grow_to(self, workers):
+        command = [sys.executable, "-m", "tests.cluster.worker_node", f"127.0.0.1:{self._port}"]
         while len(self.workers) < workers:
-            self.workers.append(self._start(f"--address=127.0.0.1:{self._port}", "--num-cpus=1"))
+            self.workers.append(self._start(command, ready="ready"))
 
     def lose_node(self):
         node = self.workers.pop()
@@ -90,12 +95,10 @@ class Cluster:
     def stop(self):
         kill(survivors(self.home, patience=0))
 
-    def _start(self, *options):
-        ports = [f"--dashboard-agent-listen-port={free_port()}", "--min-worker-port=0"]
-        command = [RAY, "start", "--block", "--num-gpus=0", "--max-worker-port=0", *ports, *options]
-        command.append(f"--object-store-memory={2**28}")
-        node = psutil.Popen(command, env=self._environment, stdout=subprocess.PIPE, text=True)
-        assert any("--block" in line for line in node.stdout)
+    def _start(self, command, ready):
+        options = {"cwd": CHECKOUT, "env": self._environment, "stdout": subprocess.PIPE}
+        node = psutil.Popen(command, text=True, **options)
+        assert any(ready in line for line in node.stdout)
         return node
 
 

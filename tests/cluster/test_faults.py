@@ -41,7 +41,8 @@ def test_training_outlives_a_worker_a_node_and_its_driver_with_the_same_weights(
     assert 3 < int(re.search(r"going on after step (\d+)", printed)[1]) < STEPS_IN_AN_EPOCH
     weights = "model/extractor/t5/model.safetensors"
     assert storage.read_bytes(f"{output}/{weights}") == (trained.output / weights).read_bytes()
-    assert storage.read_json(f"{output}/metrics.json")["test"]["arg_c"]["f1"] > 0
+    there, here = (storage.read_json(f"{each}/metrics.json") for each in (output, trained.output))
+    assert there["dev"]["arg_c"] == here["dev"]["arg_c"]
 
 
 def test_prediction_outlives_an_actor_a_node_and_its_driver_with_each_document_once_in_order(
