@@ -82,11 +82,12 @@ def _conflicts(changed: list[str], files: Collection[str], augmenting: bool) -> 
 
 
 def lasting(location: Location) -> str:
-    """The absolute location, unless Ray would delete it when the submitted job ends."""
+    """The absolute location, unless it would go when the submitted job or its cluster does."""
     absolute = storage.absolute(location)
-    if is_submitted_job() and "runtime_resources" in Path(absolute).parts:
+    relative = not (storage.is_uri(location) or Path(location).expanduser().is_absolute())
+    if is_submitted_job() and (relative or "runtime_resources" in Path(absolute).parts):
         raise UserError(
-            f"{location} lies in the job's temporary folder, which Ray deletes. "
-            "Give an absolute path that every node sees, or a URI."
+            f"{location} lies in the job's temporary folder, and would be lost. "
+            "Give a URI such as s3://BUCKET/runs/NAME, or an absolute path that every node sees."
         )
     return absolute

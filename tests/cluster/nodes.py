@@ -81,7 +81,8 @@ class Cluster:
     def submit(self, *arguments):
         mark = secrets.token_hex(8)
         command = [RAY, "job", "submit", f"--address=http://127.0.0.1:{self._dashboard}"]
-        command += ["--working-dir=.", "--", sys.executable, f"-X{mark}", "-m", "docevent"]
+        # No working folder: nodes on one machine would unpack it over each other's copy.
+        command += ["--", sys.executable, f"-X{mark}", "-m", "docevent"]
         with (log := self.home.with_name(f"{mark}.log")).open("w") as stream:
             client = subprocess.Popen(
                 [*command, *map(str, arguments)],

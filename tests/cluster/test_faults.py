@@ -104,6 +104,10 @@ def test_augmentation_outlives_its_driver_and_the_heads_cache(cluster, bucket, s
     assert sources == [f"{day}-{n}" for day in (1, 2) for n in range(210) for _ in range(3)]
 
 
+def test_an_output_that_would_vanish_is_refused_with_the_fix(cluster, s3_job):
+    assert "Give a URI" in cluster.submit("train", s3_job).finish(succeeds=False)
+
+
 def test_a_request_that_the_cluster_can_never_meet_fails_at_once(cluster, bucket, s3_job):
     job = cluster.submit("train", s3_job, "resources.workers=3", f"output={bucket}/too-many")
     assert "there is room for 2" in job.finish(succeeds=False)

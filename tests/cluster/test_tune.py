@@ -51,7 +51,7 @@ def test_a_failed_trial_is_named_and_the_others_finish(tuned):
 
 def test_the_index_is_built_once_and_only_the_chosen_weights_stay(tuned):
     assert tuned.printed.count("Preparing the examples") == 1
-    assert (tuned.before + tuned.printed).count("Embedding") == 1
+    assert ("Embedding" in tuned.before, "Embedding" in tuned.printed) == (True, False)
     files = storage.files(f"{tuned.output}/trials")
     holders = [name.split("/")[0] for name in files if name.endswith("t5/model.safetensors")]
     assert holders == [trial["name"] for trial in tuned.trials if trial["chosen"]]

@@ -1,11 +1,13 @@
 import os
 import time
 from functools import partial
+from pathlib import Path
 
 import psutil
 import pyarrow as pa
 import pytest
 
+import docevent
 from docevent import UserError
 from docevent.distributed import data, session, train
 from docevent.distributed.messages import watch
@@ -96,3 +98,14 @@ def test_a_block_that_always_kills_its_actor_ends_the_work():
 def test_nothing_waits_for_ever_for_nodes_that_do_not_come(work):
     with pytest.raises(UserError, match="no room for 1 worker with 999 cores"):
         work(Placement(1, 999, False, 1, wait_minutes=0.01))
+
+
+def test_the_manuals_own_pipeline_predicts_what_the_model_does(detector_folder, sample, tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "cluster.md").read_text()
+    code = page.split("```python")[1].split("```")[0]
+    docevent.write(sample["test"], tmp_path / "articles.parquet")
+    code = code.replace("s3://BUCKET/articles", str(tmp_path))
+    exec(code.replace("s3://BUCKET/runs/first/model", str(detector_folder)), names := {})
+    found = {row["id"]: list(row["types"]) for row in names["detected"].take_all()}
+    expected = docevent.load(detector_folder).predict([d.text for d in sample["test"]])
+    assert [found[d.id] for d in sample["test"]] == [[e.type for e in d.events] for d in expected]
