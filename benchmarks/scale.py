@@ -7,23 +7,23 @@ ARTICLES is a file of records, repeated up to each size.
 """
 
 import argparse
-import json
 import os
 import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import replace
 from itertools import cycle, islice
-from pathlib import Path
 
 import numpy as np
 import psutil
+import ray
 
 import docevent
 from docevent.distributed import session
 from docevent.models.arguments.articles import Articles
 from docevent.models.arguments.index import Index, Query
+from docevent.models.folder import read_manifest
+from docevent.workflows.predict import is_neural
 
 # What a user would write: the same model and files, with no Ray, shards or resumption.
 BARE_LOOP = """
@@ -34,39 +34,34 @@ docevent.write(docevent.load(model).stream(Stream(source, "records")), output)
 """
 
 
-def measured(command: list[str], **environment: str) -> str:
-    """The seconds, and the peak of the process's own memory: not what it shares with Ray."""
+def measured(commands: list[list[str]], **environment: str) -> str:
+    """The seconds until all have ended, and the first's peak memory, less what Ray shares."""
     start, peak = time.perf_counter(), 0
     options = {"env": os.environ | environment, "stderr": subprocess.DEVNULL}
-    with psutil.Popen([sys.executable, *command], **options) as process:
-        while process.poll() is None:
-            memory = process.memory_info()
-            peak = max(peak, memory.rss - memory.shared)
-            time.sleep(0.1)
-    if process.returncode:
-        sys.exit(f"This failed: {command}")
+    processes = [psutil.Popen([sys.executable, *command], **options) for command in commands]
+    while processes[0].poll() is None:
+        memory = processes[0].memory_info()
+        peak = max(peak, memory.rss - memory.shared)
+        time.sleep(0.1)
+    if any(process.wait() for process in processes):
+        sys.exit(f"This failed: {commands}")
     return f"{time.perf_counter() - start:.1f} s, {peak / 2**20:.0f} MB"
 
 
 def predict(model: str, articles: str, sizes: list[int]) -> None:
     documents = docevent.read(articles)
+    # An SVM on terms alone uses one core, so it takes a loop on each to use the same cores as Ray.
+    loops = 1 if is_neural(read_manifest(model)["job"]) else os.cpu_count()
     for size in sizes:
         with tempfile.TemporaryDirectory() as folder:
-            source, output = f"{folder}/in.jsonl", f"{folder}/out.jsonl"
-            copies = enumerate(islice(cycle(documents), size))
-            docevent.write((replace(d, id=str(number)) for number, d in copies), source)
-            command = ["-m", "docevent", "predict", model, source, output]
-            figures = {
-                "bare loop": measured(["-c", BARE_LOOP, model, source, output]),
-                "in process": measured(command),
-            }
+            files = [f"{folder}/in/{loop}.jsonl" for loop in range(loops)]
+            for file in files:
+                docevent.write(islice(cycle(documents), size // loops), file)
+            command = ["-m", "docevent", "predict", model, f"{folder}/in", f"{folder}/out.jsonl"]
+            bare = measured([["-c", BARE_LOOP, model, file, f"{file}.out"] for file in files])
             with session.connected():
-                import ray
-
-                address = ray.get_runtime_context().gcs_address
-                figures["Ray Data"] = measured(command, RAY_ADDRESS=address)
-            megabytes = Path(source).stat().st_size / 2**20
-        print(f"{size:,} documents ({megabytes:.0f} MB): {json.dumps(figures)}", flush=True)
+                by_ray = measured([command], RAY_ADDRESS=ray.get_runtime_context().gcs_address)
+        print(f"{size:,} documents: {loops} bare loops {bare}; Ray Data {by_ray}", flush=True)
 
 
 def index(articles: str, sizes: list[int]) -> None:

@@ -98,7 +98,7 @@ def _run(
     log = Path(tempfile.mkdtemp(prefix="docevent-"), "ray.log")
     with logging_to(log) as terminal, Progress(terminal) as progress, session.connected():
         wanted = ResourceSettings()
-        workers = placement.place(wanted if _is_neural(job) else placement.one_core(wanted))
+        workers = placement.place(wanted if is_neural(job) else placement.one_core(wanted))
         table = pa.Table.from_pylist([asdict(shard) | {"to": to} for shard, to in work])
         with progress.stage(f"Predicting {len(work):,} shards", len(work)) as advance:
             for block in data.map_table(partial(_on_tables, make), table, workers, most_rows=1):
@@ -138,14 +138,14 @@ def _check_has_events(shard: Shard) -> None:
         )
 
 
-def _is_neural(job: dict) -> bool:
+def is_neural(job: dict) -> bool:
     """Else it is an SVM on terms alone, which uses one core and no GPU."""
     detector = job["detector"]
     return bool(job["extractor"] or detector["embedder"] or detector["model"].lower() != "svm")
 
 
 def _gpus(job: dict) -> int:
-    if not _is_neural(job):
+    if not is_neural(job):
         return 0
     import torch
 
