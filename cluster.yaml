@@ -42,6 +42,7 @@ available_node_types:
       SecurityGroupIds: *groups
       BlockDeviceMappings: *disk
       # Ray makes this profile for the head. Workers get none by default, and so no S3.
+      # The head needs iam:PassRole for it.
       IamInstanceProfile: {Name: ray-autoscaler-v1}
       # For spot instances: InstanceMarketOptions: {MarketType: spot}
 

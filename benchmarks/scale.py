@@ -58,7 +58,9 @@ def predict(model: str, articles: str, sizes: list[int]) -> None:
             for file in files:
                 docevent.write(islice(cycle(documents), size // loops), file)
             command = ["-m", "docevent", "predict", model, f"{folder}/in", f"{folder}/out.jsonl"]
-            bare = measured([["-c", BARE_LOOP, model, file, f"{file}.out"] for file in files])
+            bare = measured(
+                [["-c", BARE_LOOP, model, file, file.replace("/in/", "/bare/")] for file in files]
+            )
             with session.connected():
                 by_ray = measured([command], RAY_ADDRESS=ray.get_runtime_context().gcs_address)
         print(f"{size:,} documents: {loops} bare loops {bare}; Ray Data {by_ray}", flush=True)

@@ -1,6 +1,7 @@
 """Files and folders by local path or URI. What is written appears whole or not at all."""
 
 import errno
+import glob
 import io
 import json
 import os
@@ -185,6 +186,14 @@ def remove_file(location: Location) -> None:
     filesystem, path = _open(location)
     with suppress(FileNotFoundError):
         filesystem.delete_file(path)
+
+
+def remove_partials(location: Location) -> None:
+    """What killed writers of this file left beside it. Only for whoever has it to themselves."""
+    if not is_uri(location):
+        path = _local(location)
+        for partial in path.parent.glob(f".{glob.escape(path.name[:100])}.{'?' * 8}.partial"):
+            partial.unlink()
 
 
 def remove_folder(location: Location) -> None:

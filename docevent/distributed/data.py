@@ -45,6 +45,7 @@ def map_table(
     dataset = ray.data.from_arrow(blocks)
     dataset.context.execution_options.preserve_order = True
     dataset.context.enable_progress_bars = False
+    actors = min(placement.capacity, len(blocks))
     results = dataset.map_batches(
         _Actor,
         fn_constructor_args=(make_function, placement.cpus),
@@ -54,10 +55,8 @@ def map_table(
         num_gpus=int(placement.gpu),
         runtime_env=placement.runtime_env,
         max_task_retries=_RETRIES,
-        # A fixed pool that takes every core starves Ray Data's own tasks and hangs.
-        compute=ray.data.ActorPoolStrategy(
-            min_size=1, max_size=min(placement.capacity, len(blocks))
-        ),
+        # A fixed pool would wait for its last actor, whose node may never come.
+        compute=ray.data.ActorPoolStrategy(min_size=1, initial_size=actors, max_size=actors),
     ).iter_batches(batch_size=None, batch_format="pyarrow")
     try:
         for block in patiently(results, placement):

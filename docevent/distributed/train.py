@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import ray.train
 from ray.train.torch import TorchTrainer
@@ -18,6 +19,7 @@ from docevent.settings import TrainingSettings
 from docevent.training import checkpoints, loop, workers
 
 _ATTEMPTS_WITHOUT_PROGRESS = 4
+_INDEX = "checkpoint_manager_snapshot.json"  # where Ray lists the finished checkpoints
 _UNSCORED = -1.0  # the dev score of a checkpoint within an epoch, which is never the best
 
 
@@ -31,9 +33,12 @@ def train(
 ) -> tuple[str, loop.Step]:
     """Returns the folder that the learner saved at its best dev score, and that step."""
     os.environ.setdefault("RAY_TRAIN_HEALTH_CHECK_INTERVAL_S", "0.25")  # `report` waits for a check
-    result = _until_done(
-        lambda: _work(make_learner, settings, seed, placement.cpus, send), placement, location
-    )
+
+    def work() -> None:
+        use_cores(placement.cpus)
+        _work(make_learner, settings, seed, location, send)
+
+    result = _until_done(work, placement, location)
     best = loop.Step(**max((m for _, m in result.best_checkpoints), key=lambda m: m["dev"]))
     return f"{location}/step-{best.number}/{checkpoints.MODEL}", best
 
@@ -42,7 +47,7 @@ def _work(
     make_learner: Callable[[Path | None], loop.Learner],
     settings: TrainingSettings,
     seed: int,
-    cores: int,
+    location: str,
     send: Send,
 ) -> None:
     def on_step(step: loop.Step) -> None:
@@ -54,34 +59,54 @@ def _work(
         metrics = asdict(step) | ({"dev": _UNSCORED} if step.dev is None else {})
         ray.train.report(metrics, checkpoint, checkpoint_dir_name=f"step-{step.number}")
         ray.train.get_all_reported_checkpoints()  # waits until a kill can no longer lose it
+        if folder:
+            _back_up_index(location)
         if step.dev is not None:
             on_step(step)
 
-    use_cores(cores)
     latest = ray.train.get_checkpoint()
     with latest.as_directory() if latest else nullcontext() as folder:
         saved = Path(folder) if folder else None
-        loop.fit(make_learner, settings, seed, saved, on_step, on_checkpoint)
+        with loop.naming_the_remedy(settings):
+            loop.fit(make_learner, settings, seed, saved, on_step, on_checkpoint)
 
 
 def _until_done(work: Callable[[], None], placement: Placement, location: str) -> ray.train.Result:
     """Start again after a failure. Ray's own retries would repeat a user's mistake too."""
-    attempts, reached = 0, set[str]()
+    attempts, reached = 0, _mended_index(location)
     while True:
         try:
             return _trainer(work, placement, location).fit()
-        except ray.train.WorkerGroupError as error:
-            failures = list(error.worker_failures.values()) or [error]
+        except ray.train.TrainingFailedError as error:
+            failures = list(getattr(error, "worker_failures", {}).values()) or [error]
             for failure in failures:
                 if isinstance(failure, UserError):
                     raise failure from None
-            steps = {name.split("/")[0] for name in storage.files(location) if "/" in name}
-            attempts, reached = attempts + 1 if steps <= reached else 1, reached | steps
+            before, reached = reached, _mended_index(location)
+            attempts = attempts + 1 if reached == before else 1
             if attempts == _ATTEMPTS_WITHOUT_PROGRESS:
                 raise UserError(
                     f"Training failed {attempts} times in a row, last with: "
                     f"{last_line(failures[0])} (logs/ray.log in the output has the rest)."
                 ) from error
+
+
+def _back_up_index(location: str) -> None:
+    storage.write_json(f"{location}/{_INDEX}.whole", storage.read_json(f"{location}/{_INDEX}"))
+
+
+def _mended_index(location: str) -> Any:
+    """Ray rewrites its index in place, so a cut write would leave it unable to resume."""
+    index = f"{location}/{_INDEX}"
+    try:
+        storage.read_json(index)
+    except UserError:
+        storage.remove_file(index)
+        if not storage.exists(f"{index}.whole"):
+            return None
+        storage.write_json(index, storage.read_json(f"{index}.whole"))
+    _back_up_index(location)
+    return storage.read_json(index)
 
 
 def _trainer(work: Callable[[], None], placement: Placement, location: str) -> TorchTrainer:

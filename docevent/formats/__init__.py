@@ -1,6 +1,7 @@
 """Readers and writers of documents."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice, pairwise
 from types import ModuleType
@@ -28,7 +29,7 @@ READERS: dict[str, Callable[[Location], Iterator[Row]]] = {
 
 @dataclass(frozen=True)
 class Shard:
-    """A part of a file that can be read by itself: bytes of JSON Lines, or Parquet's row groups."""
+    """A part of a file that can be read by itself: bytes of JSON Lines, or rows of Parquet."""
 
     location: str
     format: str
@@ -72,12 +73,11 @@ def read(source: Location, format: str = "records") -> list[Document]:
 def shards(file: File, format: str) -> list[Shard]:
     """At least one. A corpus's own format is read whole."""
     _reader(format)
-    if format != "records":
-        return [Shard(file.location, format)]
-    bounds = records(file.location).bounds(file)
-    return [Shard(file.location, format, *pair) for pair in pairwise(bounds)] or [
-        Shard(file.location, format)
-    ]
+    parts = []
+    if format == "records":
+        with suppress(UserError):  # reading the shard will raise it
+            parts = list(pairwise(records(file.location).bounds(file)))
+    return [Shard(file.location, format, *part) for part in parts or [(0, 0)]]
 
 
 def write(documents: Iterable[Document], location: Location) -> None:

@@ -1,9 +1,12 @@
 """Records as Arrow tables and Parquet files, under one declared schema."""
 
 import json
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
+from functools import lru_cache
+from itertools import accumulate, pairwise
 from typing import Any
 
 import pyarrow as pa
@@ -14,6 +17,8 @@ from docevent.errors import UserError
 from docevent.formats.validation import Row, document_from
 from docevent.records import Document
 from docevent.storage import File, Location
+
+_ROWS_IN_A_SHARD = 1000
 
 _SPAN = {"text": pa.string(), "start": pa.int64(), "end": pa.int64()}
 _ARGUMENT = {
@@ -57,16 +62,47 @@ def read(location: Location) -> Iterator[Row]:
 
 
 def bounds(file: File) -> list[int]:
+    """In rows. A shard lies within one row group."""
     with _opened(file.location) as opened:
-        return list(range(opened.num_row_groups + 1))
+        ends = _group_bounds(opened)
+    return [*(row for group in pairwise(ends) for row in range(*group, _ROWS_IN_A_SHARD)), ends[-1]]
 
 
 def read_part(location: Location, start: int, stop: int) -> list[Document]:
-    """The documents of these row groups."""
-    with _opened(location) as file:
-        first = 1 + sum(file.metadata.row_group(group).num_rows for group in range(start))
-        rows = _rows(file.read_row_groups(range(start, stop)), str(location), first)
+    """The documents of the rows between two of `bounds`."""
+    with _opened(location) as opened:
+        if start == stop:
+            return []
+        group = bisect_right(_group_bounds(opened), start) - 1
+        if _cursor(file := storage.file(location), group).row > start:
+            _cursor.cache_clear()
+        rows = [row for batch in _cursor(file, group).take(start, stop) for row in _rows(*batch)]
     return [document_from(record, place) for place, record in rows]
+
+
+class _Cursor:
+    """A row group can be read only from its start, and may hold a million rows."""
+
+    def __init__(self, file: File, group: int) -> None:
+        stream = storage.reading(file.location)
+        opened = pq.ParquetFile(stream, buffer_size=2**20, pre_buffer=False)
+        self._batches = opened.iter_batches(_ROWS_IN_A_SHARD, [group], use_threads=False)
+        self._location, self.row = file.location, _group_bounds(opened)[group]
+
+    def take(self, start: int, stop: int) -> Iterator[tuple[pa.RecordBatch, str, int]]:
+        while (first := self.row) < stop:
+            batch = next(self._batches)
+            self.row += len(batch)
+            if first >= start:
+                yield batch, self._location, first + 1
+
+
+_cursor = lru_cache(maxsize=1)(_Cursor)  # so that a later shard goes on where the last one ended
+
+
+def _group_bounds(file: pq.ParquetFile) -> list[int]:
+    sizes = (file.metadata.row_group(group).num_rows for group in range(file.num_row_groups))
+    return [0, *accumulate(sizes)]
 
 
 def encode(documents: Iterable[Document]) -> bytes:

@@ -9,8 +9,6 @@ from docevent import storage
 from docevent.errors import UserError
 from docevent.storage import File, Location
 
-_SUFFIXES = (".jsonl", ".jsonlines", ".ndjson", ".json", ".parquet", ".csv", ".tsv")
-
 
 def expand(source: Location) -> dict[str, File]:
     """The files in order, each by its path below the folder that they share."""
@@ -18,7 +16,7 @@ def expand(source: Location) -> dict[str, File]:
     if storage.is_file(text):
         return {PurePosixPath(text).name: storage.file(text)}
     if storage.exists(text):
-        found = {n: f for n, f in _visible(text).items() if n.lower().endswith(_SUFFIXES)}
+        found = _visible(text)
     elif glob.has_magic(text):
         folder = re.split(r"[^/]*[*?[]", text)[0]
         pattern = text.removeprefix(folder).split("/")

@@ -84,16 +84,13 @@ def fit(
         for position in range(max(0, done - (epoch - 1) * steps_in_epoch), steps_in_epoch):
             number = (epoch - 1) * steps_in_epoch + position + 1
             rate = learning_rate(number, total, settings)
-            with _naming_the_remedy(settings):
-                learner.before_step(position, workers.share)
-                # Seeding each step lets a resumed run draw the same dropout and noise.
-                torch.manual_seed(
-                    random.Random(f"{seed}/{number}/{workers.rank()}").getrandbits(63)
-                )
-                loss = _backward(network, learner.examples, batches[position], settings)
-                if not math.isfinite(loss):
-                    raise Diverged(f"The loss is {loss} at step {number}. Lower the learning rate.")
-                _update(network, optimizer, rate)
+            learner.before_step(position, workers.share)
+            # Seeding each step lets a resumed run draw the same dropout and noise.
+            torch.manual_seed(random.Random(f"{seed}/{number}/{workers.rank()}").getrandbits(63))
+            loss = _backward(network, learner.examples, batches[position], settings)
+            if not math.isfinite(loss):
+                raise Diverged(f"The loss is {loss} at step {number}. Lower the learning rate.")
+            _update(network, optimizer, rate)
             on_step(step := Step(number, total, epoch, loss, rate))
             state = {
                 "step": number,
@@ -127,7 +124,8 @@ def _for_training(network: nn.Module, settings: TrainingSettings) -> nn.Module:
 
 
 @contextmanager
-def _naming_the_remedy(settings: TrainingSettings) -> Iterator[None]:
+def naming_the_remedy(settings: TrainingSettings) -> Iterator[None]:
+    """Around `fit`: running out of GPU memory stops it with the settings to change."""
     try:
         yield
     except torch.OutOfMemoryError as error:

@@ -2,11 +2,10 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
-from itertools import takewhile
 from typing import Any, Self
 
 from docevent import formats, storage
@@ -18,16 +17,18 @@ from docevent.workflows.lock import exclusively
 from docevent.workflows.output import lasting
 
 _RECORDS = (".jsonl", ".parquet")
+_UNSURE = "unsure"
 
 
 @dataclass(frozen=True)
 class Part:
     """A shard's predictions, encoded for the output file."""
 
-    key: str
-    documents: int
-    failed: int
-    content: bytes
+    key: str = ""
+    documents: int = 0
+    failed: int = 0
+    content: bytes = b""
+    fault: str | None = None  # why the shard could not be read
 
 
 @dataclass(frozen=True)
@@ -73,21 +74,29 @@ class Destination:
                 f"{output} is the input or a part of it, and its labels would be lost. "
                 "Name another output."
             )
+        if not storage.is_file(source) and where.startswith(f"{storage.absolute(source)}/"):
+            raise UserError(
+                f"{output} lies in {source}, so it would be read next time. Name another."
+            )
         return destination
 
     @contextmanager
     def claimed(self) -> Iterator[list[Target]]:
         """Keeps other runs out, and yields the files that remain to be written."""
         with exclusively(self.state, self.name):
-            yield self._remaining() if self.mirror else list(self.targets.values())
+            yield self._remaining(self.mirror) if self.mirror else list(self.targets.values())
             storage.remove_folder(f"{self.state}/parts")
 
     def finished(self, target: Target) -> list[str]:
         """The keys of the first shards, as far as an earlier attempt predicted them."""
-        if len(target.shards) == 1 or not self._kept:
-            return []
-        keys = (part_key(shard.read(), target.location) for shard in target.shards)
-        return list(takewhile(self._kept.__contains__, keys))
+        keys: list[str] = []
+        if len(target.shards) > 1 and self._kept:
+            with suppress(UserError):  # predicting that shard will raise it
+                for shard in target.shards:
+                    if (key := part_key(shard.read(), target.location)) not in self._kept:
+                        break
+                    keys.append(key)
+        return keys
 
     def keep(self, target: Target, part: Part) -> None:
         if len(target.shards) > 1:
@@ -100,32 +109,59 @@ class Destination:
         return Part(key, documents, failed, content)
 
     def write(self, target: Target, contents: Iterable[bytes]) -> None:
-        if self.mirror and not storage.exists(record := f"{self.state}/recipe.json"):
-            storage.write_json(record, self.recipe)
-        formats.records(target.location).join(contents, target.location)
-        if self.mirror:
-            storage.write_text(f"{self.state}/done/{_version(target)}", "")
+        def then_marked() -> Iterator[bytes]:
+            yield from contents
+            self._mark(target, _UNSURE)  # before the file appears, so that it is known as ours
 
-    def _remaining(self) -> list[Target]:
+        if len(target.shards) > 1:
+            storage.remove_partials(target.location)
+        formats.records(target.location).join(then_marked(), target.location)
+        self._mark(target, _version(target))
+
+    def _mark(self, target: Target, version: str) -> None:
+        """The names of empty files say what each output was made from: one listing reads them."""
+        if not self.mirror:
+            return
+        if not self._marks:
+            storage.write_json(f"{self.state}/recipe.json", self.recipe)
+        name, mark = self._name(target), (_source(target), version)
+        storage.write_text(f"{self.state}/made/{'-'.join((name, *mark))}", "")
+        for old in self._marks.get(name, set()) - {mark}:
+            storage.remove_file(f"{self.state}/made/{'-'.join((name, *old))}")
+        self._marks[name] = {mark}
+
+    def _remaining(self, folder: str) -> list[Target]:
         """A file is done if its output is there, and it has not changed since."""
-        present = storage.files(self.mirror or "")
-        ours = present.keys() & self.targets.keys()
-        if not any(name.startswith("_docevent/done/") for name in present):
-            if "_docevent/recipe.json" not in present and ours:
-                raise UserError(f"{self.name} already has a {min(ours)!r}. Name another output.")
-            storage.remove_file(f"{self.state}/recipe.json")  # it finished no file
-            return list(self.targets.values())
-        earlier = storage.read_json(f"{self.state}/recipe.json")
+        earlier = storage.read_json(f"{self.state}/recipe.json") if self._marks else self.recipe
         if changed := [key for key, value in self.recipe.items() if earlier.get(key) != value]:
             raise UserError(
                 f"{self.name} holds predictions with another {changed[0]}. "
                 "Name another output, or delete that one."
             )
-        return [
-            target
-            for name, target in self.targets.items()
-            if name not in present or f"_docevent/done/{_version(target)}" not in present
-        ]
+        present, remaining = storage.files(folder), []
+        for name, target in self.targets.items():
+            marks = self._marks.get(self._name(target), set())
+            if name in present and _source(target) not in dict(marks):
+                raise UserError(
+                    f"{self.name} already has a {name!r} that was not made from "
+                    f"{target.files[0].location}. Name another output."
+                )
+            if name not in present or marks != {(_source(target), _version(target))}:
+                remaining.append(target)
+        return remaining
+
+    def _name(self, target: Target) -> str:
+        return _digest(target.location.removeprefix(self.mirror or ""))
+
+    @cached_property
+    def _marks(self) -> dict[str, set[tuple[str, str]]]:
+        """For each output file, its source and that source's version."""
+        marks: dict[str, set[tuple[str, str]]] = {}
+        for file in storage.files(f"{self.state}/made"):
+            if not file.startswith("."):
+                name, source, version = file.split("-")
+                marks.setdefault(name, set()).add((source, version))
+        return marks
 
     @cached_property
     def _parts(self) -> str:
@@ -152,9 +188,12 @@ def _mirrored(name: str) -> str:
     return name if name.lower().endswith(_RECORDS) else f"{name}.jsonl"
 
 
+def _source(target: Target) -> str:
+    return _digest(target.files[0].location)
+
+
 def _version(target: Target) -> str:
-    (file,) = target.files
-    return _digest(repr((file.location, file.size, file.changed)))
+    return _digest(repr((target.files[0].size, target.files[0].changed)))
 
 
 def _digest(text: str) -> str:

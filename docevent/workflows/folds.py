@@ -75,5 +75,6 @@ def _predict_by_encoder(
         if detector and step.dev is not None and step.dev >= max(by_dev_score, default=0.0):
             by_dev_score[step.dev] = detector.predict(held_out)
 
-    loop.fit(make_learner, settings, seed, None, lambda _: None, on_checkpoint)
+    with loop.naming_the_remedy(settings):
+        loop.fit(make_learner, settings, seed, None, lambda _: None, on_checkpoint)
     return by_dev_score[max(by_dev_score)]

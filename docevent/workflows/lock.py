@@ -1,5 +1,6 @@
 """Keeps two live runs out of one output, on a disk or in a bucket."""
 
+import _thread
 import threading
 import time
 import uuid
@@ -21,15 +22,19 @@ def exclusively(folder: str, name: str) -> Iterator[None]:
     own there, and a file that no longer changes is a dead run's.
     """
     locks, own = f"{folder}/_lock", uuid.uuid4().hex
-    stopped = threading.Event()
+    stopped, lost = threading.Event(), threading.Event()
 
     def beat() -> None:
         storage.write_text(f"{locks}/{own}", f"{time.time()}\n")
 
     def keep_beating() -> None:
-        while not stopped.wait(_SECONDS_BETWEEN_BEATS):
-            with suppress(OSError):  # the run's own writes will report a full disk
-                beat()
+        while not (stopped.wait(_SECONDS_BETWEEN_BEATS) or lost.is_set()):
+            with suppress(OSError, UserError):  # the run's own writes will report a full disk
+                if storage.exists(f"{locks}/{own}"):
+                    beat()
+                else:  # this run was paused for so long that another took it for dead
+                    lost.set()
+                    _thread.interrupt_main()
 
     beat()
     heart = threading.Thread(target=keep_beating, daemon=True)
@@ -40,6 +45,10 @@ def exclusively(folder: str, name: str) -> Iterator[None]:
                 f"Another run is writing to {name}. Wait for it, end it, or name another output."
             )
         yield
+    except KeyboardInterrupt:
+        if lost.is_set():
+            raise UserError(f"{name} was taken over or deleted while this run held it.") from None
+        raise
     finally:
         stopped.set()
         heart.join()

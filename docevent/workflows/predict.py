@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import tempfile
+from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass
 from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -27,6 +29,11 @@ if TYPE_CHECKING:
     from docevent.models.detection.decision import Threshold
 
 _SHARDS_WORTH_RAY = 4  # on several GPUs; starting Ray and its actors takes longer than fewer do
+_SHARDS_IN_AN_SVM_BLOCK = 6  # it finishes one in about the time that Ray takes to hand it over
+
+
+class _Unreadable(UserError):
+    """A fault in an input file."""
 
 
 @dataclass
@@ -59,24 +66,36 @@ def predict(
             _check_has_events(work[0][0])
         make = partial(_predictor, absolute(model), threshold)
         fresh = stack.enter_context(closing(_run(make, work, manifest["job"])))
+        faults = []
         for target in targets:
-            destination.write(target, _parts(target, finished[target], fresh, destination, tally))
+            own = islice(fresh, len(target.shards) - len(finished[target]))
+            try:
+                destination.write(
+                    target, _contents(destination, target, finished[target], own, tally)
+                )
+            except _Unreadable as fault:  # one bad file must not hold up the rest of a feed
+                if len(targets) == 1:
+                    raise
+                faults.append(fault)
+                deque(own, maxlen=0)
+        if faults:
+            raise UserError(f"{faults[0]} Files not done: {len(faults):,} of {len(targets):,}.")
     return tally
 
 
-def _parts(
+def _contents(
+    destination: Destination,
     target: Target,
     finished: list[str],
     fresh: Iterator[Part],
-    destination: Destination,
     tally: Tally,
 ) -> Iterator[bytes]:
-    for number in range(len(target.shards)):
+    for number, part in enumerate(chain(map(destination.load, finished), fresh)):
+        if part.fault:
+            raise _Unreadable(part.fault)
         if number < len(finished):
-            part = destination.load(finished[number])
             tally.resumed += part.documents
         else:
-            part = next(fresh)
             destination.keep(target, part)
         tally.documents += part.documents
         tally.failed += part.failed
@@ -99,9 +118,10 @@ def _run(
     with logging_to(log) as terminal, Progress(terminal) as progress, session.connected():
         wanted = ResourceSettings()
         workers = placement.place(wanted if is_neural(job) else placement.one_core(wanted))
+        shards = 1 if is_neural(job) else _SHARDS_IN_AN_SVM_BLOCK
         table = pa.Table.from_pylist([asdict(shard) | {"to": to} for shard, to in work])
         with progress.stage(f"Predicting {len(work):,} shards", len(work)) as advance:
-            for block in data.map_table(partial(_on_tables, make), table, workers, most_rows=1):
+            for block in data.map_table(partial(_on_tables, make), table, workers, shards):
                 advance(len(block))
                 yield from (Part(**row) for row in block.to_pylist())
 
@@ -110,7 +130,10 @@ def _predictor(model: str, threshold: Threshold | None) -> Callable[[Shard, str]
     loaded = folder.load(model, threshold)
 
     def predict_shard(shard: Shard, to: str) -> Part:
-        documents = shard.read()
+        try:
+            documents = shard.read()
+        except UserError as error:
+            return Part(fault=str(error))
         results = loaded.predict(documents)
         failed = sum(document.error is not None for document in results)
         content = formats.records(to).encode(results)

@@ -73,6 +73,10 @@ class Cluster:
         node = self.workers.pop()
         kill([node, *node.children(recursive=True)])
 
+    def empty(self):
+        while self.workers:
+            self.lose_node()
+
     def kill_process(self, title):
         """End one of the Ray workers whose title holds this text."""
         processes = [child for node in self.workers for child in node.children(recursive=True)]

@@ -24,8 +24,7 @@ def test_training_outlives_a_worker_a_node_and_its_driver_with_the_same_weights(
         reached = newest_checkpoint()
         job.until(lambda: newest_checkpoint() > reached + 1)
 
-    while cluster.workers:
-        cluster.lose_node()
+    cluster.empty()
     job = cluster.submit(*command, "extractor.checkpoint_minutes=0")
     job.until(lambda: "Waiting for the cluster to grow" in job.printed)
     cluster.grow_to(2)
@@ -36,6 +35,11 @@ def test_training_outlives_a_worker_a_node_and_its_driver_with_the_same_weights(
     cluster.grow_to(2)
     two_more_checkpoints()
     job.kill_driver()
+    # As if the kill had come in the middle of Ray's next write of its index.
+    index = f"{output}/training/checkpoints/checkpoint_manager_snapshot.json"
+    assert storage.exists(f"{index}.whole")
+    storage.write_text(f"{index}.whole", storage.read_text(index))
+    storage.write_text(index, '{"ch')
 
     printed = cluster.submit(*command).finish()
     assert 3 < int(re.search(r"going on after step (\d+)", printed)[1]) < STEPS_IN_AN_EPOCH
@@ -91,8 +95,10 @@ def test_augmentation_outlives_its_driver_and_the_heads_cache(cluster, bucket, s
     command = ["augment", "detect", f"data.train={bucket}/days", f"output={bucket}/augment"]
     command += [f"augment.model={bucket}/bart", "augment.shortest_input=1"]
 
-    cluster.grow_to(2)
+    cluster.empty()
     job = cluster.submit(*command)
+    job.until(lambda: "Summarizing" in job.printed)
+    cluster.grow_to(2)
     job.until(lambda: storage.files(f"{bucket}/augment/summary-store"))
     job.kill_driver()
     storage.remove_folder(storage.cache("summaries"))

@@ -9,7 +9,7 @@ from docevent import UserError
 from docevent.models.arguments.learner import ExtractorLearner
 from docevent.settings import TrainingSettings
 from docevent.training.batches import epoch_batches
-from docevent.training.loop import fit, learning_rate
+from docevent.training.loop import fit, learning_rate, naming_the_remedy
 from tests.making import fit_here
 
 
@@ -69,7 +69,10 @@ def test_out_of_memory_training_names_the_settings_to_change(prepare):
     settings, data = prepare(batch_size=8)
     learner = ExtractorLearner(data, settings, None)
     learner.network.register_forward_pre_hook(no_memory)
-    with pytest.raises(UserError, match=r"extractor\.micro_batch_size=4 or extractor\.recompute"):
+    with (
+        pytest.raises(UserError, match=r"extractor\.micro_batch_size=4 or extractor\.recompute"),
+        naming_the_remedy(settings),
+    ):
         fit(lambda _: learner, settings, 0, None, print, print)
 
 

@@ -1,14 +1,17 @@
 import json
 import resource
 import shutil
+import time
 from dataclasses import replace
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import docevent
-from docevent import Document, UserError, storage
+from docevent import Document, UserError, formats, storage
 from docevent.formats import jsonl
 from docevent.workflows.lock import exclusively
 from docevent.workflows.predict import Tally, predict
@@ -87,6 +90,7 @@ def test_a_used_folder_is_refused_to_another_model_or_threshold(detector_folder,
     [
         ("in", "in", "is the input"),
         ("in/*", "in/1.jsonl", "is the input"),
+        ("in", "in/out", "would be read next time"),
         ("in", "mine", "already has"),
     ],
 )
@@ -97,6 +101,32 @@ def test_files_that_predict_did_not_write_are_not_replaced(
     feed(tmp_path / "mine/1.jsonl", "b")
     with pytest.raises(UserError, match=message):
         predict(detector_folder, tmp_path / source, tmp_path / output)
+
+
+def test_another_days_file_of_the_same_name_does_not_replace_the_first(detector_folder, tmp_path):
+    for day in "12":
+        feed(tmp_path / day / "part.jsonl", day)
+    predict(detector_folder, tmp_path / "1", tmp_path / "out")
+    with pytest.raises(UserError, match=r"already has a 'part\.jsonl' that was not made from"):
+        predict(detector_folder, tmp_path / "2", tmp_path / "out")
+    assert ids(tmp_path / "out") == ["1"]
+
+
+def test_a_bad_file_is_named_and_does_not_hold_up_a_feed(detector_folder, tmp_path, small_shards):
+    feed(tmp_path / "in/3.jsonl", *"abcdefgh")
+    (tmp_path / "in/1.jsonl").write_text("{oops\n" + (tmp_path / "in/3.jsonl").read_text())
+    (tmp_path / "in/2.parquet").write_text("cut")
+    with pytest.raises(UserError, match=r"1\.jsonl, line 1: .* Files not done: 2 of 3"):
+        predict(detector_folder, tmp_path / "in", tmp_path / "out")
+    assert ids(tmp_path / "out") == list("abcdefgh")
+
+
+def test_one_large_row_group_is_read_in_shards_in_any_order(tmp_path):
+    numbers = list(map(str, range(2500)))
+    pq.write_table(pa.table({"id": numbers, "text": numbers}), tmp_path / "a.parquet")
+    shards = formats.shards(storage.file(tmp_path / "a.parquet"), "records")
+    for number in (1, 2, 0, 2):
+        assert [d.id for d in shards[number].read()] == numbers[1000 * number :][:1000]
 
 
 def test_a_bad_line_is_named_and_mending_it_keeps_the_shards_before(
@@ -169,3 +199,10 @@ def test_a_second_run_on_an_output_is_refused_while_the_first_lives(tmp_path):
     with exclusively(str(tmp_path), "it"), pytest.raises(UserError, match="Another run is writing"):
         docevent.train(*arguments)
     assert "test" in docevent.train(*arguments)
+
+
+def test_a_run_that_was_taken_for_dead_stops(tmp_path):
+    with pytest.raises(UserError, match="taken over"), exclusively(str(tmp_path), "it"):
+        storage.remove_folder(tmp_path / "_lock")
+        for _ in range(200):
+            time.sleep(0.1)
