@@ -49,7 +49,7 @@ def map_table(
     results = dataset.map_batches(
         _Actor,
         fn_constructor_args=(make_function, placement.cpus),
-        batch_size=None,
+        batch_size=size,
         batch_format="pyarrow",
         num_cpus=placement.cpus,
         num_gpus=int(placement.gpu),

@@ -3,6 +3,8 @@
 import json
 import re
 
+import pytest
+
 import docevent
 from docevent import storage
 from tests.making import labelled
@@ -10,6 +12,7 @@ from tests.making import labelled
 STEPS_IN_AN_EPOCH = 40
 
 
+@pytest.mark.slow
 def test_training_outlives_a_worker_a_node_and_its_driver_with_the_same_weights(
     cluster, bucket, s3_job, trained
 ):
@@ -86,6 +89,7 @@ def test_prediction_outlives_an_actor_a_node_and_its_driver_with_each_document_o
     assert list(storage.files(f"{bucket}/out")) == ["events.jsonl"]
 
 
+@pytest.mark.slow
 def test_augmentation_outlives_its_driver_and_the_heads_cache(cluster, bucket, sample, tiny_bart):
     texts = [document.text for document in sample["train"]]
     for day in (1, 2):

@@ -9,6 +9,8 @@ import pytest
 import docevent
 from docevent import storage
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def tuned(cluster, bucket, s3_job):

@@ -2,10 +2,12 @@ import os
 import time
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import psutil
 import pyarrow as pa
 import pytest
+import ray
 
 import docevent
 from docevent import UserError
@@ -22,7 +24,8 @@ TWO_WORKERS = ResourceSettings(workers=2, cpus=1, gpu=False)
 
 @pytest.fixture(scope="module", autouse=True)
 def _ray():
-    with session.connected():
+    """With two GPUs in name only: enough to place actors and tasks on, but not to train."""
+    with patch.object(ray, "init", partial(ray.init, num_gpus=2)), session.connected():
         yield
 
 
@@ -77,6 +80,18 @@ def test_an_actor_pool_keeps_the_order_and_builds_its_model_once():
     assert not any(
         name.startswith(f"{os.getpid()} ") for name in result["model"].unique().to_pylist()
     )
+
+
+def test_a_pool_takes_every_gpu_with_one_actor_each():
+    def own_gpu(table):
+        time.sleep(0.5)
+        return pa.table({"gpu": [os.environ["CUDA_VISIBLE_DEVICES"]], "pid": [os.getpid()]})
+
+    blocks = data.map_table(
+        lambda: own_gpu, pa.table({"n": range(200)}), place(ResourceSettings()), 10
+    )
+    actors = {(row["gpu"], row["pid"]) for block in blocks for row in block.to_pylist()}
+    assert sorted(gpu for gpu, _ in actors) == ["0", "1"]
 
 
 def test_a_block_that_always_kills_its_actor_ends_the_work():
