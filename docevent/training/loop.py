@@ -117,7 +117,7 @@ def learning_rate(number: int, total: int, settings: TrainingSettings) -> float:
 def _for_training(network: nn.Module, settings: TrainingSettings) -> nn.Module:
     if settings.recompute:
         for model in network.children():  # those of transformers
-            model.gradient_checkpointing_enable({"use_reentrant": False})  # type: ignore[operator]
+            model.activation_checkpointing_enable({"use_reentrant": False})  # type: ignore[operator]
     if workers.count() > 1:
         return DistributedDataParallel(network, gradient_as_bucket_view=True)
     return network

@@ -83,6 +83,7 @@ def test_a_finished_run_is_not_trained_again(trained, small_job):
     assert weights.stat().st_mtime_ns == written
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a signal to a process group")
 def test_ctrl_c_ends_ray_and_the_same_command_resumes(small_job, tmp_path):
     arguments = ["train", str(small_job), "extractor.demonstrations=none", "extractor.epochs=6"]

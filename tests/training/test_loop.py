@@ -58,7 +58,7 @@ def test_a_run_resumed_within_or_after_an_epoch_reaches_the_very_same_weights(
 def test_recomputing_activations_does_not_change_the_losses(prepare):
     settings, data = prepare(epochs=1, cache=False)
     learner, losses = fit_here(replace(settings, recompute=True), data)
-    assert learner.network.t5.is_gradient_checkpointing
+    assert learner.network.t5.is_activation_checkpointing
     assert losses == pytest.approx(fit_here(settings, data)[1], rel=1e-5)
 
 
