@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
+from unicodedata import normalize
 
 import numpy as np
 
@@ -55,4 +56,5 @@ def check_learnable(train: Sequence[Document]) -> None:
 
 
 def model_input(document: Document, settings: DetectorSettings) -> str:
-    return titled_text(document) if settings.title else document.text
+    """An accent is the same word whether it was saved with its letter or after it."""
+    return normalize("NFC", titled_text(document) if settings.title else document.text)

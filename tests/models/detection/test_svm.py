@@ -77,6 +77,14 @@ def test_with_one_type_each_any_text_gets_one_but_a_blank_gets_none():
     assert (flood, len(unknown), blank) == (["Flood"], 1, [])
 
 
+def test_an_accent_saved_apart_from_its_letter_changes_nothing():
+    train = [labelled("a", "grève", "Strike"), labelled("b", "crue", "Flood")]
+    whole, apart = trained(train, train).predict(
+        [Document("a", t) for t in ("grève", "gre\u0300ve")]
+    )
+    assert whole.events == apart.events
+
+
 def test_the_title_is_read_unless_the_job_says_not():
     rows = {"Flood": "river", "Strike": "union"}
     train = [labelled(name, text, name) for name, text in rows.items()]
