@@ -26,15 +26,16 @@ def map_tasks(
     )
     sent = ray.put(function)
     results = [task.remote(sent, item, placement.cpus) for item in items]
+    unfinished, patience = results, Patience(placement)
     try:
-        patience = Patience(placement)
-        while ray.wait(results, num_returns=len(results), timeout=POLL_SECONDS)[1]:
+        while unfinished := ray.wait(results, num_returns=len(results), timeout=POLL_SECONDS)[1]:
             patience.check()
-        with plain_user_errors():
-            return ray.get(results)
     finally:
-        for result in results:
+        # Only these: Ray may crash the caller that cancels a task which has just finished.
+        for result in unfinished:
             ray.cancel(result, force=True)
+    with plain_user_errors():
+        return ray.get(results)
 
 
 def _call(function: Callable[[Any], Any], item: Any, cores: int) -> Any:
