@@ -92,16 +92,14 @@ def fit(
                 raise Diverged(f"The loss is {loss} at step {number}. Lower the learning rate.")
             _update(network, optimizer, rate)
             on_step(step := Step(number, total, epoch, loss, rate))
-            state = {
-                "step": number,
-                "optimizer": optimizer.state_dict() if number < total else None,
-            }
+            state: dict[str, Any] = {"step": number}
             if position == steps_in_epoch - 1:
                 step = replace(step, dev=learner.score_dev(workers.share))
             elif _anyone(time.monotonic() - saved_at > 60 * settings.checkpoint_minutes, network):
                 state["learner"] = learner.state
             else:
                 continue
+            state["optimizer"] = optimizer.state_dict() if number < total else None
             with checkpoints.saved(learner, state) as folder:
                 on_checkpoint(step, folder)
             saved_at = time.monotonic()

@@ -54,8 +54,9 @@ def _summarize(
 ) -> list[Document]:
     candidates = rare(train, settings.below, held_out)
     run.note(f"{len(candidates):,} training documents are of types with under {settings.below:,}.")
-    for id_, _ in filter(lambda each: each[1] > 1, Counter(d.id for d in candidates).items()):
-        raise UserError(f"Two training documents have the id {id_!r}.")
+    for id_, copies in Counter(document.id for document in candidates).items():
+        if copies > 1:
+            raise UserError(f"Two training documents have the id {id_!r}.")
     sources = _long_enough(run, settings, candidates) if candidates else []
     # The cache of a cluster's head goes with the cluster.
     spare = f"{run.output}/summary-store" if is_submitted_job() and not settings.store else None

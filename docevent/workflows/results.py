@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import pyarrow as pa
 
@@ -16,7 +15,7 @@ from docevent.workflows.run import Run
 from docevent.workflows.splits import Splits
 
 
-def finish(run: Run, job: Job, splits: Splits, weights: str, location: str) -> dict[str, Any]:
+def finish(run: Run, job: Job, splits: Splits, weights: str, location: str) -> None:
     """Export the model to `location`, and score what was exported, as a user would load it."""
     with run.progress.stage("Saving and scoring the model"):
         folder.export(weights, job, splits.ontology, f"{location}/model")
@@ -29,7 +28,6 @@ def finish(run: Run, job: Job, splits: Splits, weights: str, location: str) -> d
     if job.detector and job.detector.folds:
         scores["cross_validation"] = cross_validate(run, job, job.detector, splits)
     storage.write_json(f"{location}/metrics.json", scores)
-    return scores
 
 
 def _predict(run: Run, job: Job, model: str, documents: list[Document]) -> list[Document]:
