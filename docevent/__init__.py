@@ -47,11 +47,11 @@ def write(documents: Iterable[Document], location: Location) -> None:
     formats.write(documents, location)
 
 
-def load(location: Location) -> Model:
-    """Load a model folder into this process."""
+def load(location: Location, given_events: bool = False) -> Model:
+    """Load a model folder into this process. With `given_events`, it only fills in arguments."""
     from docevent.models import folder
 
-    return folder.load(location)
+    return folder.load(location, given_events)
 
 
 def train(job: Location, *overrides: str) -> dict[str, Any]:
@@ -82,6 +82,7 @@ def evaluate(
     gold: Location | Iterable[Document],
     predicted: Location | Iterable[Document],
     coref: bool = False,
+    intervals: bool = False,
 ) -> dict[str, Any]:
     """Score documents, or files of records, matched by id."""
     from os import PathLike
@@ -92,4 +93,4 @@ def evaluate(
         read(source) if isinstance(source, str | PathLike) else list(source)
         for source in (gold, predicted)
     )
-    return metrics.score(gold, predicted, coref=coref)
+    return metrics.score(gold, predicted, coref=coref, intervals=intervals)

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import Field, asdict, fields, is_dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -11,7 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from docevent import storage
 from docevent.errors import UserError, explain, suggestion
-from docevent.settings import Job
+from docevent.settings import METHODS, ClassifierSettings, Job, SelectorSettings, T5Settings
 from docevent.storage import Location
 
 Command = Literal["train", "tune", "augment"]
@@ -21,23 +22,24 @@ _PACKAGE = Path(__file__).parent
 JOBS = _PACKAGE / "jobs" if (_PACKAGE / "jobs").is_dir() else _PACKAGE.parent / "jobs"
 
 _GRID = "tune.grid"
-_JOB = TypeAdapter(Job)
+_adapter = cache(TypeAdapter)
 _STAGES = ("augment", "detector", "extractor")  # the sections that a job may lack
-_EXTRACTOR_GRID = {
+_T5_GRID = {
     "seed": (42, 66, 88, 99, 101),
     "extractor.learning_rate": (2e-5, 3e-5, 4e-5, 5e-5),
 }
 _SVM_GRID = {"detector.c": (0.5, 1.0, 2.0, 4.0)}
 _ENCODER_GRID = {"detector.learning_rate": (1e-5, 2e-5, 4e-5)}
+_SELECTOR_RATES = (3e-5, 5e-5, 8e-5)
 
 
 def options(section: Any = Job, prefix: str = "") -> Iterator[tuple[str, Field]]:
-    """Every option, by its dotted key."""
+    """Every option, by its dotted key. A key that several methods have comes once for each."""
     for field in fields(section):
-        if inner := next(filter(is_dataclass, (field.type, *get_args(field.type))), None):
-            yield from options(inner, f"{prefix}{field.name}.")
-        else:
+        if not (inner := list(filter(is_dataclass, (field.type, *get_args(field.type))))):
             yield prefix + field.name, field
+        for each in inner:
+            yield from options(each, f"{prefix}{field.name}.")
 
 
 def values(job: Job) -> dict[str, Any]:
@@ -85,10 +87,12 @@ def _section(key: str) -> str:
 
 
 def _grid(job: Job, axes: dict[str, Any], typed: Mapping[str, Any]) -> dict[str, Any]:
-    if job.extractor:
-        axes = _EXTRACTOR_GRID | axes
-    elif job.detector and not axes:
+    if isinstance(job.extractor, T5Settings):
+        axes = _T5_GRID | axes
+    elif not axes and isinstance(job.detector, ClassifierSettings) and not job.extractor:
         axes = _SVM_GRID if job.detector.is_svm else _ENCODER_GRID
+    elif not axes and job.stages:
+        axes = {f"{job.stages[-1].section}.learning_rate": _SELECTOR_RATES}
     # A value typed on the command line is meant, so it takes that key out of the grid.
     return {
         axis: points if isinstance(points, list | tuple) else [points]
@@ -103,7 +107,7 @@ def trials(job: Job) -> list[tuple[dict[str, Any], Job]]:
     grid = dict(sorted(job.tune.grid.items(), key=lambda axis: (axis[0] != "seed", axis[0])))
     base = values(job)
     for axis, axis_values in grid.items():
-        if axis == "output" or axis.startswith("tune."):
+        if axis == "output" or axis.startswith("tune.") or axis.endswith(".method"):
             raise UserError(f"{_GRID}: {axis} cannot be an axis.")
         if not axis_values:
             raise UserError(f"{_GRID}.{axis} has no values.")
@@ -145,7 +149,7 @@ def _parse(override: str) -> Iterator[tuple[str, Any]]:
 def _flatten(tree: Any, source: str, prefix: str = "") -> Iterator[tuple[str, Any]]:
     if not isinstance(tree, dict):
         raise UserError(f"{source}: a job is a YAML mapping, with keys such as data and detector.")
-    keys = [key for key, _ in options()]
+    keys = list(dict(options()))
     for name, value in tree.items():
         key = f"{prefix}{name}"
         is_section = key == _GRID or any(known.startswith(f"{key}.") for known in keys)
@@ -158,7 +162,7 @@ def _flatten(tree: Any, source: str, prefix: str = "") -> Iterator[tuple[str, An
         elif key.removeprefix(f"{_GRID}.") not in keys and not is_section:
             raise UserError(f"{source}: there is no key {key!r}.{_nearest_key(key, keys)}")
         elif not is_section:
-            yield key, value
+            yield key, [value] if key == "data.also" and isinstance(value, str) else value
 
 
 def _nearest_key(key: str, keys: list[str]) -> str:
@@ -177,24 +181,45 @@ def _build(flat: Mapping[str, Any]) -> Job:
             tree.setdefault(key, {})
         else:
             (tree.setdefault(section, {}) if section else tree)[name] = value
+    for section in METHODS.keys() & tree.keys():
+        tree[section] = _stage(section, tree[section])
+    return _validated(Job, tree)
+
+
+def _stage(section: str, given: dict[str, Any]) -> Any:
+    methods = METHODS[section]
+    method = given.get("method", next(iter(methods)))
+    if method not in list(methods):
+        raise UserError(f"{section}.method is {method!r}: it should be {' or '.join(methods)}.")
+    for key in given:
+        if method not in (owners := [m for m in methods if key in dict(options(methods[m]))]):
+            raise UserError(
+                f"{section}.{key} is an option of {section}.method={owners[0]}, "
+                f"and this job's method is {method}."
+            )
+    return _validated(methods[method], given, f"{section}.")
+
+
+def _validated(kind: Any, tree: dict[str, Any], prefix: str = "") -> Any:
     try:
-        return _JOB.validate_python(tree)
+        return _adapter(kind).validate_python(tree)
     except ValidationError as error:
         fault = error.errors()[0]
-        key = ".".join(map(str, fault["loc"]))
+        key = prefix + ".".join(map(str, fault["loc"]))
         raise UserError(f"{key} is {fault['input']!r}: {explain(fault)}.") from None
 
 
 def _check_together(job: Job, command: Command) -> None:
     if not (job.data.train or job.data.corpus):
         raise UserError("The job has no training data: set data.train.")
-    if job.detector and job.extractor:
-        raise UserError("A job trains a detector or an extractor. Set one of the two to null.")
-    if not (job.detector or job.extractor or command == "augment"):
+    if not (job.stages or command == "augment"):
         raise UserError("The job trains nothing: add `detector: {}` or `extractor: {}`.")
-    if job.extractor and job.augment:
-        raise UserError("Summaries have no arguments, so `augment` serves only a detector.")
-    foreign = job.extractor and job.extractor.demonstrations == "foreign-documents"
+    if job.augment and job.stages and not isinstance(job.detector, ClassifierSettings):
+        raise UserError("Summaries have no spans, so `augment` serves only a document classifier.")
+    if job.data.also and not any(isinstance(stage, SelectorSettings) for stage in job.stages):
+        raise UserError("data.also serves only the methods `triggers` and `spans`.")
+    t5 = job.extractor if isinstance(job.extractor, T5Settings) else None
+    foreign = t5 and t5.demonstrations == "foreign-documents"
     if foreign and not job.data.foreign:
         raise UserError("foreign-documents needs another corpus: set data.foreign.")
     if job.augment and job.augment.min_length >= job.augment.max_length:

@@ -1,6 +1,6 @@
 """Event types and the roles that each one has."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from docevent.errors import UserError, suggestion
@@ -16,6 +16,12 @@ class EventType:
 
 
 Ontology = dict[str, EventType]
+
+
+@dataclass(frozen=True)
+class Corpus:
+    ontology: Ontology
+    documents: Sequence[Document]
 
 
 def infer_ontology(documents: Iterable[Document]) -> Ontology:

@@ -4,7 +4,7 @@ Validation, `key=value` overrides, grid axes and `docs/jobs.md` all come from th
 """
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 
 def option(default: Any, description: str, **bounds: float) -> Any:
@@ -33,6 +33,9 @@ class DataSettings:
         None, "A YAML file of types and roles. Default: those of the training file."
     )
     fraction: float = option(1.0, "The share of the training documents to use.", gt=0, le=1)
+    also: tuple[str, ...] = option(
+        (), "More corpora to train on, each with its own labels: known names, or files of records."
+    )
     foreign: str | None = option(
         None, "For `foreign-documents`: the name of a known corpus, or a file of records."
     )
@@ -70,6 +73,8 @@ class AugmentSettings:
 
 @dataclass(frozen=True)
 class TrainingSettings:
+    section: ClassVar[str]  # of a job
+
     epochs: int = option(20, "Passes over the training data; dev is scored after each.", ge=1)
     batch_size: int = option(16, "Examples in a step, over all workers together.", ge=1)
     micro_batch_size: int | None = option(
@@ -83,21 +88,24 @@ class TrainingSettings:
     checkpoint_minutes: float = option(10.0, "Also checkpoint within an epoch, this often.", ge=0)
 
 
-def _training(name: str, default: Any) -> Any:
-    """An option of `TrainingSettings` with another default."""
-    return field(default=default, metadata=TrainingSettings.__dataclass_fields__[name].metadata)
+def _inherited(parent: Any, name: str, default: Any) -> Any:
+    """An option of `parent` with another default."""
+    return field(default=default, metadata=parent.__dataclass_fields__[name].metadata)
 
 
 @dataclass(frozen=True)
-class DetectorSettings(TrainingSettings):
+class ClassifierSettings(TrainingSettings):
     """The training options serve an encoder, and their defaults are the second paper's."""
 
-    epochs: int = _training("epochs", 5)
-    batch_size: int = _training("batch_size", 64)
-    micro_batch_size: int | None = _training("micro_batch_size", 8)
-    learning_rate: float = _training("learning_rate", 2e-5)
-    schedule: Literal["linear", "constant"] = _training("schedule", "constant")
-    warmup: float = _training("warmup", 0.0)
+    section = "detector"
+
+    method: Literal["classifier"] = option("classifier", "Label whole documents, with no trigger.")
+    epochs: int = _inherited(TrainingSettings, "epochs", 5)
+    batch_size: int = _inherited(TrainingSettings, "batch_size", 64)
+    micro_batch_size: int | None = _inherited(TrainingSettings, "micro_batch_size", 8)
+    learning_rate: float = _inherited(TrainingSettings, "learning_rate", 2e-5)
+    schedule: Literal["linear", "constant"] = _inherited(TrainingSettings, "schedule", "constant")
+    warmup: float = _inherited(TrainingSettings, "warmup", 0.0)
     model: str = option("svm", "`svm`, or any encoder to fine-tune, by hub name, folder or URI.")
     title: bool = option(True, "Put the title before the text.")
     folds: int | None = option(
@@ -128,7 +136,49 @@ class DetectorSettings(TrainingSettings):
 
 
 @dataclass(frozen=True)
-class ExtractorSettings(TrainingSettings):
+class SelectorSettings(TrainingSettings):
+    """What the trigger detector and the span extractor have in common."""
+
+    model: str = option(
+        "deepset/roberta-base-squad2",
+        "Any encoder, by hub name, folder or URI, or a trained model's folder to start from.",
+    )
+    epochs: int = _inherited(TrainingSettings, "epochs", 4)
+    batch_size: int = _inherited(TrainingSettings, "batch_size", 8)
+    frozen: float = option(
+        0.34, "The share of the layers that stay fixed, with the embeddings.", ge=0, lt=1
+    )
+    window: int = option(512, "The most tokens read at once, if the encoder holds as many.", ge=64)
+
+
+@dataclass(frozen=True)
+class TriggerSettings(SelectorSettings):
+    section = "detector"
+
+    method: Literal["triggers"] = option(
+        "triggers", "Find typed triggers. Data that has none gets the default classifier instead."
+    )
+    batch_size: int = _inherited(TrainingSettings, "batch_size", 4)
+    window: int = _inherited(SelectorSettings, "window", 256)
+
+
+@dataclass(frozen=True)
+class SpanSettings(SelectorSettings):
+    section = "extractor"
+
+    method: Literal["spans"] = option("spans", "Select each role's spans.")
+    context: int | None = option(
+        None,
+        "Tokens read on each side of a trigger. Default: enough for 98% of training arguments.",
+        ge=8,
+    )
+
+
+@dataclass(frozen=True)
+class T5Settings(TrainingSettings):
+    section = "extractor"
+
+    method: Literal["t5"] = option("t5", "Generate the arguments, as the first paper does.")
     model: str = option("google-t5/t5-base", "Any T5 or Flan-T5, by hub name, folder or URI.")
     dropout: float = option(0.1, "The model's dropout rate.", ge=0, lt=1)
     demonstrations: Literal[
@@ -197,7 +247,24 @@ class Job:
     seed: int = option(42, "Seeds the order of examples, dropout, noise and folds.", ge=0)
     data: DataSettings = field(default_factory=DataSettings)
     augment: AugmentSettings | None = None
-    detector: DetectorSettings | None = None
-    extractor: ExtractorSettings | None = None
+    detector: ClassifierSettings | TriggerSettings | None = None
+    extractor: SpanSettings | T5Settings | None = None
     tune: TuneSettings = field(default_factory=TuneSettings)
     resources: ResourceSettings = field(default_factory=ResourceSettings)
+
+    @property
+    def stages(self) -> list[Any]:
+        """The settings of each model that the job trains, in the order that they are applied."""
+        return [stage for stage in (self.detector, self.extractor) if stage]
+
+
+# Each section's settings by the name of their method. The first is the default.
+METHODS: dict[str, dict[str, Any]] = {
+    "detector": {"classifier": ClassifierSettings, "triggers": TriggerSettings},
+    "extractor": {"spans": SpanSettings, "t5": T5Settings},
+}
+
+
+def stage_settings(section: str, values: dict[str, Any]) -> Any:
+    """From what a model's manifest holds, which was validated when it was trained."""
+    return METHODS[section][values["method"]](**values)

@@ -1,14 +1,16 @@
-# Setting 3 on a small T5 and the bundled sample: a few minutes on a laptop.
+# Raw text to whole events, on a small encoder and the bundled sample: a few minutes on a laptop.
 data:
   corpus: sample
-extractor:
-  model: google/flan-t5-small
-  k: 5
+detector:
+  method: triggers
+  model: deepset/tinyroberta-squad2
   epochs: 3
-  batch_size: 8
-  learning_rate: 1.0e-3
-  dropout: 0.0
+  learning_rate: 1.0e-4
+extractor:
+  model: deepset/tinyroberta-squad2
+  epochs: 4
+  batch_size: 4
+  learning_rate: 1.0e-4
 tune:
   grid:
-    seed: [42, 66]
-    extractor.learning_rate: [5.0e-4, 1.0e-3]
+    extractor.learning_rate: [5.0e-5, 1.0e-4]

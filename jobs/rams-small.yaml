@@ -2,6 +2,7 @@
 data:
   corpus: rams
 extractor:
+  method: t5
   model: google-t5/t5-small
   input_length: 112
   target_length: 64

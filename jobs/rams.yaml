@@ -2,6 +2,7 @@
 data:
   corpus: rams
 extractor:
+  method: t5
   model: google-t5/t5-base
   cache: false
   decoding: free

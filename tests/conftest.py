@@ -37,9 +37,9 @@ def tiny_t5(tmp_path_factory):
 @pytest.fixture(scope="session")
 def embedder():
     from docevent.models.embedding import Embedder
-    from docevent.settings import ExtractorSettings
+    from docevent.settings import T5Settings
 
-    return Embedder(ExtractorSettings().retriever)
+    return Embedder(T5Settings().retriever)
 
 
 @pytest.fixture(scope="session")
@@ -48,13 +48,13 @@ def prepare(sample, tiny_t5, embedder):
     import numpy as np
 
     from docevent.models.arguments.training_set import TrainingSet
-    from docevent.settings import ExtractorSettings
+    from docevent.settings import T5Settings
 
     vector = functools.cache(lambda text: embedder([text])[0])
 
     def prepare(train=sample["train"][:20], dev=sample["dev"][:6], **options):
         small = {"model": tiny_t5, "k": 3, "epochs": 2, "batch_size": 5, "target_length": 48}
-        settings = ExtractorSettings(**small | {"learning_rate": 1e-3} | options)
+        settings = T5Settings(**small | {"learning_rate": 1e-3} | options)
         ontology = infer_ontology([*train, *dev])
         data = TrainingSet.build(
             settings,

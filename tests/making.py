@@ -1,6 +1,7 @@
 """Short ways to make records and to train in this process."""
 
 import shutil
+from functools import partial
 
 from docevent import Argument, Document, Event, Span
 
@@ -26,15 +27,28 @@ def summary(source):
     return Document(f"{source.id}-short", text, events=source.events, source_id=source.id)
 
 
-def fit_here(settings, data, seed=1, checkpoint=None, keep_in=None):
-    """Returns the learner and the loss of each step. Checkpoints go to `keep_in`/STEP."""
+def fit_here(settings, data, **options):
     from docevent.models.arguments.learner import ExtractorLearner
+
+    return _fit(partial(ExtractorLearner, data, settings), settings, **options)
+
+
+def fit_selector(settings, train, dev, **options):
+    from docevent.models.spans.learner import SpanLearner, lessons_for
+
+    return _fit(
+        partial(SpanLearner, lessons_for([train], settings), dev, settings), settings, **options
+    )
+
+
+def _fit(make_learner, settings, seed=1, checkpoint=None, keep_in=None):
+    """Returns the learner and the loss of each step. Checkpoints go to `keep_in`/STEP."""
     from docevent.training.loop import fit
 
     learners, losses = [], []
 
     def make(saved):
-        learners.append(ExtractorLearner(data, settings, saved))
+        learners.append(make_learner(saved))
         return learners[0]
 
     def keep(step, folder):

@@ -25,7 +25,7 @@ def small_job(tmp_path_factory, sample, tiny_t5, embedder):
         data[split] = str(folder / f"{split}.jsonl")
         docevent.write(documents, data[split])
     training = {"epochs": 2, "batch_size": 5, "learning_rate": 1e-2, "dropout": 0.0}
-    extractor = {"model": tiny_t5, "k": 2, "target_length": 48, **training}
+    extractor = {"method": "t5", "model": tiny_t5, "k": 2, "target_length": 48, **training}
     (folder / "job.yaml").write_text(yaml.safe_dump({"data": data, "extractor": extractor}))
     return folder / "job.yaml"
 

@@ -5,8 +5,9 @@ import torch
 
 from docevent.models.devices import map_by_length
 from docevent.models.summarizer import Summarizer
-from docevent.settings import AugmentSettings
-from tests.making import fit_here
+from docevent.ontology import Corpus, infer_ontology
+from docevent.settings import AugmentSettings, SpanSettings, TriggerSettings
+from tests.making import fit_here, fit_selector
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
@@ -47,3 +48,13 @@ def test_each_decoder_writes_three_summaries_on_a_gpu(tiny_bart, sample, decodin
     summarize = Summarizer(AugmentSettings(model=tiny_bart, decoding=decoding, seed=0))
     found = summarize([document.text for document in sample["dev"][:4]])
     assert [len(set(summaries)) for summaries in found] == [3] * 4
+
+
+@needs_gpu
+@pytest.mark.parametrize("kind", [TriggerSettings, SpanSettings])
+def test_a_span_selector_trains_on_a_gpu(tiny_encoder, sample, kind):
+    corpus = Corpus(infer_ontology(sample["train"]), sample["train"][:8])
+    settings = kind(model=tiny_encoder, epochs=30, batch_size=8, learning_rate=1e-3, recompute=True)
+    learner, losses = fit_selector(settings, corpus, corpus)
+    assert learner.network.encoder.device.type == "cuda"
+    assert losses[-1] < losses[0] / 2

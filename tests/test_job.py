@@ -10,9 +10,7 @@ from docevent.workflows.plan import plan
 
 
 def test_overrides_take_the_type_of_their_option():
-    job = load_job(
-        "quickstart", ["extractor.learning_rate=3e-4", "extractor.cache=false", "output=2024"]
-    )
+    job = load_job("rams", ["extractor.learning_rate=3e-4", "extractor.cache=false", "output=2024"])
     assert (job.extractor.learning_rate, job.extractor.cache, job.output) == (3e-4, False, "2024")
 
 
@@ -73,15 +71,22 @@ def test_train_and_tune_write_to_different_folders_by_default():
         ("extractor.k", "key=value"),
         ("extractor.k=[1", "one value, or a list"),
         ("extractor.demonstrations=foreign-documents", "set data.foreign"),
-        ("detector.c=2", "a detector or an extractor"),
+        (
+            "extractor.frozen=0.5",
+            "an option of extractor.method=spans, and this job's method is t5",
+        ),
+        ("extractor.method=span", "should be spans or t5"),
+        ("extractor.method=[t5]", "should be spans or t5"),
+        ("tune.grid.extractor.method=[t5]", "cannot be an axis"),
+        ("data.also=sample", "serves only the methods"),
         ("extractor=null", "trains nothing"),
-        ("augment.below=5", "serves only a detector"),
+        ("augment.below=5", "serves only a document classifier"),
         ("data.corpus=null", "no training data"),
     ],
 )
 def test_a_wrong_override_is_named(override, message):
     with pytest.raises(UserError, match=message):
-        load_job("quickstart", [override], command="tune")
+        load_job("rams", [override], command="tune")
 
 
 @pytest.mark.parametrize(
@@ -105,7 +110,11 @@ def test_a_wrong_job_file_is_named(tmp_path, text, message):
 @pytest.mark.parametrize("command", ["train", "tune"])
 @pytest.mark.parametrize("name", sorted(path.stem for path in JOBS.glob("*.yaml")))
 def test_a_shipped_jobs_plan_is_itself_that_job(name, command, tmp_path):
-    job = load_job(name, ["data.corpus=sample"] * name.startswith("detect"), command)
+    job = load_job(
+        name,
+        ["data.corpus=sample"] * ("  corpus:" not in (JOBS / f"{name}.yaml").read_text()),
+        command,
+    )
     (tmp_path / "plan.yaml").write_text(plan(job, command))
     again = load_job(tmp_path / "plan.yaml", command=command)
     assert replace(again, tune=job.tune) == job

@@ -101,7 +101,7 @@ def predict(
         ),
     ] = None,
 ) -> None:
-    """Detect each document's events, or fill in the arguments of given ones."""
+    """Find each document's events, or fill in the arguments of given ones."""
     from docevent.workflows.predict import predict
 
     threshold = _threshold(thresholds) if thresholds else None
@@ -123,10 +123,13 @@ def evaluate(
     coref: Annotated[
         bool, typer.Option("--coref", help="Accept any mention of an entity.")
     ] = False,
+    intervals: Annotated[
+        bool, typer.Option("--intervals", help="Add each F1's 95% bootstrap interval.")
+    ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not tables.")] = False,
 ) -> None:
     """Score predicted records against gold, matched by id."""
-    scores = docevent.evaluate(docevent.read(gold, format), predicted, coref)
+    scores = docevent.evaluate(docevent.read(gold, format), predicted, coref, intervals)
     if as_json:
         print(json.dumps(scores, indent=2))
     else:

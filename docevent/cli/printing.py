@@ -12,8 +12,7 @@ from docevent.cli.console import line, percent, spread, table
 from docevent.settings import Job
 
 _ARGUMENT_SCORES = {"arg_i": "Arg-I", "arg_c": "Arg-C", "head_c": "Head-C"}
-_DETECTION_SCORE = {"detection": "Detection (macro)"}
-_SCORES = {**_ARGUMENT_SCORES, "trigger_c": "Trigger-C", **_DETECTION_SCORE}
+_SCORES = {**_ARGUMENT_SCORES, "trigger_c": "Trigger-C", "detection": "Detection (macro)"}
 _MEASURES = ("precision", "recall", "f1")
 _NO_EVENT = "(none)"
 _WIDEST_MATRIX = 10
@@ -24,6 +23,8 @@ _SHOWN_CHARACTERS = 400
 
 def evaluation(scores: dict[str, Any]) -> None:
     _scores("Score", scores, _SCORES)
+    for key, (low, high) in scores.get("intervals", {}).items():
+        line(f"{_SCORES[key]} F1, 95% interval: {percent(low)} to {percent(high)}")
     if "span_accuracy" in scores:
         span, role = percent(scores["span_accuracy"]), percent(scores["role_accuracy"])
         line(f"Span accuracy {span}, role accuracy {role}")
@@ -39,10 +40,12 @@ def evaluation(scores: dict[str, Any]) -> None:
 def run(scores: dict[str, Any], job: Job) -> None:
     """A finished run: its scores, what it predicts, and what to try next."""
     split = "test" if "test" in scores else "dev"
-    _scores(
-        split.capitalize(), scores[split], _DETECTION_SCORE if job.detector else _ARGUMENT_SCORES
-    )
-    if job.detector:
+    detection = "trigger_c" if "trigger_c" in scores[split] else "detection"
+    shown = [detection] * bool(job.detector) + list(_ARGUMENT_SCORES) * bool(job.extractor)
+    _scores(split.capitalize(), scores[split], {key: _SCORES[key] for key in shown})
+    if given := scores.get("given_events"):
+        _scores("With the events given", given[split], _ARGUMENT_SCORES)
+    if shown == ["detection"]:
         _detection(scores[split])
     elif split == "test":
         predictions = docevent.read(f"{job.output}/predictions.jsonl")
@@ -55,11 +58,12 @@ def run(scores: dict[str, Any], job: Job) -> None:
 
 def grid(summary: dict[str, Any], job: Job) -> None:
     trials = summary["trials"]
-    metric = "macro-F1" if job.detector else "Arg-C"
+    metric = {**_SCORES, "detection": "macro-F1"}[summary["metric"]]
+    dev = "mean of the stages" if job.detector and job.extractor else metric
     columns = {
         "Trial": [trial["name"] for trial in trials],
         **{axis: [trial["values"][axis] for trial in trials] for axis in trials[0]["values"]},
-        f"Dev {metric}": ["failed" if t["error"] else percent(t["dev"]) for t in trials],
+        f"Dev {dev}": ["failed" if t["error"] else percent(t["dev"]) for t in trials],
         f"Test {metric}": [percent(t["test"]) or "chosen" * t["chosen"] for t in trials],
     }
     if any(trial["cross_validation"] is not None for trial in trials):
@@ -118,7 +122,7 @@ def _next_command(job: Job, tested: bool) -> None:
     script, output = Path(sys.argv[0]), job.output
     program = sys.argv[0] if script.name == "docevent" and not which("docevent") else "docevent"
     takes, source, result = (
-        ("an id and a text", "articles", "detected")
+        ("an id and a text", "articles", "events")
         if job.detector
         else ("typed events", "events", "filled")
     )

@@ -18,6 +18,12 @@ Node = dict[str, float]  # its resources
 
 _TRIAL_SIZE = 4  # GPUs or cores; a larger cluster is better spent on trials side by side
 _LAUNCHED_WITH = "~/ray_bootstrap_config.yaml"  # where `ray up` leaves cluster.yaml on the head
+_WITHOUT_GPU = {
+    "CUDA_VISIBLE_DEVICES": "",  # Ray leaves every GPU visible to a worker that asked for none
+    # Let glibc reuse the memory of freed tensors: mapping it anew costs a tenth of each step.
+    "MALLOC_MMAP_MAX_": "0",
+    "MALLOC_TRIM_THRESHOLD_": str(2**32),
+}
 
 
 @dataclass(frozen=True)
@@ -30,8 +36,7 @@ class Placement:
 
     @property
     def runtime_env(self) -> dict[str, dict[str, str]]:
-        """Ray leaves every GPU visible to a worker that asked for none."""
-        return {} if self.gpu else {"env_vars": {"CUDA_VISIBLE_DEVICES": ""}}
+        return {} if self.gpu else {"env_vars": _WITHOUT_GPU}
 
     def __str__(self) -> str:
         each = f"{self.cpus} core{'s' * (self.cpus > 1)}{' and a GPU' * self.gpu}"

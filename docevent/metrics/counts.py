@@ -18,8 +18,11 @@ class Counts:
         self.predicted.update(predicted)
         self.correct.update(correct)
 
+    def totals(self) -> tuple[int, int, int]:
+        return self.gold.total(), self.predicted.total(), self.correct.total()
+
     def micro(self) -> dict[str, float]:
-        return _fractions(self.gold.total(), self.predicted.total(), self.correct.total())
+        return _fractions(*self.totals())
 
     def macro(self) -> dict[str, float]:
         """Each fraction's mean over the names in gold."""

@@ -19,11 +19,12 @@ def score(
     *,
     coref: bool = False,
     heads: bool = True,
+    intervals: bool = False,
 ) -> dict[str, Any]:
     """The scores that gold's annotation supports, as fractions, ready for JSON.
 
     `coref` accepts any of a gold argument's `mentions`. `heads` adds Head-C, if spaCy's English
-    model is installed; it is the only slow score.
+    model is installed; it is the only slow score. `intervals` adds those of the micro F1s.
     """
     pairs = pair_documents(gold, predicted)
     events = [event for _, prediction in pairs for event in prediction.events or ()]
@@ -31,18 +32,29 @@ def score(
         return detection_scores(pairs)  # a document classifier attempts nothing else
     heads = heads and heads_available()
     counts: dict[str, Counts] = defaultdict(Counts)
+    by_document: list[dict[str, Counts]] = []
     for document, prediction in pairs:
+        own: dict[str, Counts] = defaultdict(Counts)
         criteria = _criteria(document.text, coref, heads)
         matches = list(match_events(document, prediction, criteria["arg_c"]))
-        _count_triggers(counts["trigger_c"], matches)
+        _count_triggers(own["trigger_c"], matches)
         for match in _with_annotated_arguments(matches):
-            _count_arguments(counts, match, criteria)
+            _count_arguments(own, match, criteria)
+        for name, each in own.items():
+            counts[name].add(each.gold, each.predicted, each.correct)
+        by_document += [own] * intervals
 
     scores: dict[str, Any] = {
         name: counts[name].micro()
         for name in ("arg_i", "arg_c", "head_c", "trigger_c")
         if counts[name].gold
     }
+    if intervals:
+        from docevent.metrics.intervals import f1_interval  # numpy is slow to import
+
+        scores["intervals"] = {
+            name: f1_interval([own[name].totals() for own in by_document]) for name in scores
+        }
     if "arg_c" in scores:
         scores["span_accuracy"] = scores["arg_i"]["precision"]
         scores["role_accuracy"] = counts["roles"].micro()["precision"]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 # Maps a function over items, each worker taking a part and all receiving the whole result.
@@ -26,6 +26,24 @@ def mixed_precision(device: torch.device) -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, enabled=has_bf16(device))
 
 
+def fast_precision(device: torch.device) -> torch.autocast:
+    """bf16 on a processor that computes in it too. One that emulates it is slower than in fp32."""
+    return torch.autocast(device.type, torch.bfloat16, enabled=_computes_bf16(device))
+
+
+def store_as_computed(model: nn.Module) -> None:
+    """For prediction under `fast_precision`, which would convert each weight in every call."""
+    for module in model.modules():
+        if isinstance(module, nn.Linear) and _computes_bf16(module.weight.device):
+            module.bfloat16()
+
+
+def _computes_bf16(device: torch.device) -> bool:
+    if device.type == "cpu":
+        return any(map(torch.cpu.get_capabilities().get, ("avx512_bf16", "amx_bf16")))
+    return has_bf16(device)
+
+
 def encoder_tokens(device: torch.device) -> int:
     """In a batch. A CPU is fastest while the activations fit its cache; a GPU needs many."""
     return 1024 if device.type == "cpu" else 32_768
@@ -38,7 +56,7 @@ def pad(rows: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
     return padded, torch.arange(padded.shape[1], device=padded.device) < lengths[:, None]
 
 
-def pad_ids(rows: Sequence[Sequence[int]], device: torch.device) -> tuple[Tensor, Tensor]:
+def pad_ids(rows: Sequence[Sequence[Any]], device: torch.device) -> tuple[Tensor, Tensor]:
     ids, mask = pad([torch.tensor(row, dtype=torch.long) for row in rows])
     return ids.to(device), mask.to(device)
 

@@ -5,9 +5,9 @@ Each stage is imported when it is needed, since importing transformers takes sec
 
 import tempfile
 import uuid
-from collections.abc import Mapping
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from safetensors import SafetensorError
 
@@ -17,38 +17,50 @@ from docevent.models.card import card
 from docevent.models.embedding import Embedder
 from docevent.models.model import Model
 from docevent.ontology import EventType, Ontology
-from docevent.settings import DetectorSettings, ExtractorSettings, Job
+from docevent.settings import METHODS, ClassifierSettings, Job, T5Settings, stage_settings
 from docevent.storage import Location
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 
 
-def load(location: Location, threshold: float | Mapping[str, float] | None = None) -> Model:
+def load(location: Location, given_events: bool = False) -> Model:
     """Load a model folder into this process. It needs no network and no Ray."""
     manifest = read_manifest(location)
     ontology = {name: EventType(**fields) for name, fields in manifest["ontology"].items()}
     with storage.reading_folder(location) as folder:
         try:
-            model = _load_stages(folder, ontology, manifest["job"])
+            stages = {
+                settings.section: _load_stage(folder / settings.section, ontology, settings)
+                for settings in stages_of(manifest, given_events)
+            }
         except SafetensorError as error:
             raise UserError(f"{location} has a damaged file; copy it again ({error}).") from None
-    return model if threshold is None else model.with_threshold(threshold)
+    return Model(ontology, **stages)
 
 
-def _load_stages(folder: Path, ontology: Ontology, job: dict) -> Model:
-    model = Model(ontology)
-    if settings := job.get("detector"):
+def stages_of(manifest: dict, given_events: bool) -> list[Any]:
+    """The settings of the stages to apply. Given events need no detector."""
+    sections = ["extractor"] if given_events else list(METHODS)
+    job = manifest["job"]
+    if stages := [stage_settings(section, job[section]) for section in sections if job[section]]:
+        return stages
+    raise UserError("This model only detects events, so it cannot fill in given ones.")
+
+
+def _load_stage(folder: Path, ontology: Ontology, settings: Any) -> Any:
+    if isinstance(settings, ClassifierSettings):
         from docevent.models.detection.detector import Detector
 
-        detector = Detector.load(folder / "detector", DetectorSettings(**settings))
-        model = replace(model, detector=detector)
-    if settings := job.get("extractor"):
+        return Detector.load(folder, settings)
+    if isinstance(settings, T5Settings):
         from docevent.models.arguments.extractor import Extractor
 
-        extractor = Extractor.load(folder / "extractor", ontology, ExtractorSettings(**settings))
-        model = replace(model, extractor=extractor)
-    return model
+        return Extractor.load(folder, ontology, settings)
+    from docevent.models.spans import arguments, selector, triggers
+
+    stage = triggers.TriggerDetector if settings.section == "detector" else arguments.SpanExtractor
+    return stage(selector.Selector.load(folder, settings.window), ontology)
 
 
 def read_manifest(location: Location) -> dict:
@@ -68,11 +80,12 @@ def read_manifest(location: Location) -> dict:
 def export(weights: Location, job: Job, ontology: Ontology, location: Location) -> None:
     """Make a model folder of what training saved. The manifest, written last, completes it."""
     _remove(location)
-    storage.copy_folder(weights, f"{location}/{'detector' if job.detector else 'extractor'}")
-    if job.detector and job.detector.is_svm and job.detector.embedder:
-        _copy_embedder(job.detector.embedder, f"{location}/detector/embedder")
-    if job.extractor and job.extractor.uses_retriever:
-        _copy_embedder(job.extractor.retriever, f"{location}/extractor/retriever")
+    storage.copy_folder(weights, location)
+    detector, extractor = job.detector, job.extractor
+    if isinstance(detector, ClassifierSettings) and detector.is_svm and detector.embedder:
+        _copy_embedder(detector.embedder, f"{location}/detector/embedder")
+    if isinstance(extractor, T5Settings) and extractor.uses_retriever:
+        _copy_embedder(extractor.retriever, f"{location}/extractor/retriever")
     storage.write_text(f"{location}/README.md", card(job, ontology))
     manifest = {
         "format_version": FORMAT_VERSION,

@@ -2,28 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from docevent.errors import UserError, last_line
+from docevent.models.thresholds import Threshold
 from docevent.ontology import Ontology
 from docevent.records import Document, Event, faults
 
-if TYPE_CHECKING:
-    from docevent.models.arguments.extractor import Extractor
-    from docevent.models.detection.decision import Threshold
-    from docevent.models.detection.detector import Detector
-
 _DOCUMENTS_AT_ONCE = 256
+
+
+class Stage(Protocol):
+    def predict(self, documents: Sequence[Document]) -> list[Document]: ...
+
+
+class Detection(Stage, Protocol):
+    def with_threshold(self, threshold: Threshold) -> Detection: ...
 
 
 @dataclass(frozen=True)
 class Model:
     ontology: Ontology
-    detector: Detector | None = None
-    extractor: Extractor | None = None
+    detector: Detection | None = None
+    extractor: Stage | None = None
 
     def predict(self, documents: Iterable[Document | str]) -> list[Document]:
         """One document out for each one in. A string is the text of a document."""

@@ -20,6 +20,7 @@ from docevent.training import checkpoints, workers
 from docevent.training.batches import chunks, epoch_batches
 
 _MAX_GRADIENT_NORM = 1.0
+_FRESH_PACE = 20  # times the learning rate
 
 
 class Diverged(UserError):
@@ -31,7 +32,11 @@ class Learner(Protocol):
 
     @property
     def network(self) -> nn.Module:
-        """Maps a list of examples to their summed loss."""
+        """Maps examples to their summed loss. Its first child is a model of transformers."""
+
+    @property
+    def fresh(self) -> Sequence[nn.Parameter]:
+        """Those of the network's parameters that were not pretrained, and should learn faster."""
 
     @property
     def examples(self) -> Sequence[Any]:
@@ -70,9 +75,7 @@ def fit(
     torch.manual_seed(seed)  # for any layer that starts at random
     learner = make_learner(checkpoint / checkpoints.MODEL if checkpoint else None)
     network = _for_training(learner.network, settings)
-    optimizer = torch.optim.AdamW(
-        network.parameters(), weight_decay=settings.weight_decay, fused=True
-    )
+    optimizer = _optimizer(learner, settings)
     done = _restore(learner, optimizer, checkpoint) if checkpoint else 0
 
     lengths = [example.length for example in learner.examples]
@@ -112,10 +115,17 @@ def learning_rate(number: int, total: int, settings: TrainingSettings) -> float:
     return settings.learning_rate * min(number / warmup, decay)
 
 
+def _optimizer(learner: Learner, settings: TrainingSettings) -> torch.optim.Optimizer:
+    fresh = set(learner.fresh)
+    pretrained = [p for p in learner.network.parameters() if p.requires_grad and p not in fresh]
+    groups = [{"params": pretrained, "pace": 1}, {"params": learner.fresh, "pace": _FRESH_PACE}]
+    return torch.optim.AdamW(groups, weight_decay=settings.weight_decay, fused=True)
+
+
 def _for_training(network: nn.Module, settings: TrainingSettings) -> nn.Module:
     if settings.recompute:
-        for model in network.children():  # those of transformers
-            model.activation_checkpointing_enable({"use_reentrant": False})  # type: ignore[operator]
+        pretrained: Any = next(network.children())
+        pretrained.activation_checkpointing_enable({"use_reentrant": False})
     if workers.count() > 1:
         return DistributedDataParallel(network, gradient_as_bucket_view=True)
     return network
@@ -128,9 +138,8 @@ def naming_the_remedy(settings: TrainingSettings) -> Iterator[None]:
         yield
     except torch.OutOfMemoryError as error:
         size = settings.micro_batch_size or math.ceil(settings.batch_size / workers.count())
-        section = type(settings).__name__.removesuffix("Settings").lower()
-        remedies = [f"{section}.micro_batch_size={size // 2}"] * (size > 1)
-        remedies += [f"{section}.recompute=true"] * (not settings.recompute)
+        remedies = [f"{settings.section}.micro_batch_size={size // 2}"] * (size > 1)
+        remedies += [f"{settings.section}.recompute=true"] * (not settings.recompute)
         remedy = f"Add {' or '.join(remedies)}" if remedies else "Use a smaller model or input"
         raise UserError(f"A GPU ran out of memory. {remedy}.") from error
 
@@ -167,7 +176,7 @@ def _backward(
 def _update(network: nn.Module, optimizer: torch.optim.Optimizer, rate: float) -> None:
     nn.utils.clip_grad_norm_(network.parameters(), _MAX_GRADIENT_NORM)
     for group in optimizer.param_groups:
-        group["lr"] = rate
+        group["lr"] = rate * group["pace"]
     optimizer.step()
     optimizer.zero_grad()
 

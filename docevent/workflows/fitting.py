@@ -5,9 +5,10 @@ SVM takes to train.
 """
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from docevent import storage
 from docevent.distributed.messages import Send
@@ -16,50 +17,65 @@ from docevent.distributed.tasks import map_tasks
 from docevent.models.detection.lessons import Lessons
 from docevent.models.detection.svm import train_svm
 from docevent.models.embedding import KnownVectors
-from docevent.settings import DetectorSettings, ExtractorSettings, Job, TrainingSettings
+from docevent.ontology import Corpus
+from docevent.settings import (
+    ClassifierSettings,
+    Job,
+    SelectorSettings,
+    T5Settings,
+    TrainingSettings,
+)
 from docevent.training.loop import Diverged, Learner, Step
 from docevent.workflows import vectors
 from docevent.workflows.augment import augmented
 from docevent.workflows.run import Run
 from docevent.workflows.splits import Splits
 
+MakeLearner = Callable[[Path | None], Learner]
+
 
 @dataclass(frozen=True)
 class Fit:
-    """A model's training, ready to be called in any process."""
+    """One stage's training, ready to be called in any process."""
 
+    section: str
     examples: int
     placement: Placement | None  # none: in the calling process, with no Ray
-    train: Callable[[str, Send], Step]  # leaves `weights` in the folder that it is given
+    train: Callable[[str, Send], Step]  # leaves `weights/SECTION` in the folder that it is given
 
     def __call__(self, location: str, send: Send) -> Step:
         """Train, or resume, and leave only the best weights and their step in `location`."""
-        if not (best := best_step(location)):
+        if not (best := best_step(location, self.section)):
             best = self.train(location, send)
-            storage.write_json(f"{location}/best.json", asdict(best))
-        storage.remove_folder(f"{location}/checkpoints")
+            storage.write_json(f"{location}/{self.section}-best.json", asdict(best))
+        storage.remove_folder(f"{location}/{self.section}-checkpoints")
         return best
 
 
-def best_step(location: str) -> Step | None:
+def best_step(location: str, section: str) -> Step | None:
     """What a `Fit` left in `location`, if it finished."""
-    path = f"{location}/best.json"
+    path = f"{location}/{section}-best.json"
     return Step(**storage.read_json(path)) if storage.exists(path) else None
 
 
-def prepare(run: Run, job: Job, splits: Splits, trial: bool = False) -> Fit:
+def prepare(run: Run, job: Job, splits: Splits, trial: bool = False) -> list[Fit]:
+    """All stages before any trains, so that a mistake in the last one costs no training."""
     run.note(*splits.notes)
-    if job.detector and job.detector.is_svm:
-        return _svm(run, job, job.detector, splits, trial)
+    return [_prepare_stage(run, job, settings, splits, trial) for settings in job.stages]
+
+
+def _prepare_stage(run: Run, job: Job, settings: Any, splits: Splits, trial: bool) -> Fit:
+    if isinstance(settings, ClassifierSettings) and settings.is_svm:
+        return _svm(run, job, settings, splits, trial)
     placement = run.place(job.resources, trial)
-    if job.detector:
-        return _encoder(run, job, job.detector, splits, placement)
-    assert job.extractor
-    return _extractor(run, job, job.extractor, splits, placement)
+    neural: Any = {"classifier": _encoder, "t5": _t5, "triggers": _selector, "spans": _selector}
+    learner, examples = neural[settings.method](run, job, settings, splits)
+    train = partial(_ddp, learner, settings, job.seed, placement)
+    return Fit(settings.section, examples, placement, train)
 
 
 def known_vectors(
-    run: Run, job: Job, settings: DetectorSettings, lessons: Lessons
+    run: Run, job: Job, settings: ClassifierSettings, lessons: Lessons
 ) -> KnownVectors | None:
     """The S-BERT vectors of all that an SVM reads in training, if it reads any."""
     if not (settings.is_svm and (name := settings.embedder)):
@@ -71,21 +87,21 @@ def known_vectors(
     )
 
 
-def lessons_of(run: Run, job: Job, settings: DetectorSettings, splits: Splits) -> Lessons:
+def lessons_of(run: Run, job: Job, settings: ClassifierSettings, splits: Splits) -> Lessons:
     return run.once(
         ("lessons", job.data, job.augment, settings.title),
         lambda: Lessons.of(augmented(run, job, splits), splits.dev, settings),
     )
 
 
-def _svm(run: Run, job: Job, settings: DetectorSettings, splits: Splits, trial: bool) -> Fit:
+def _svm(run: Run, job: Job, settings: ClassifierSettings, splits: Splits, trial: bool) -> Fit:
     placement = None if run.on_laptop and not trial else run.place(one_core(job.resources))
     lessons = lessons_of(run, job, settings, splits)
     embed = known_vectors(run, job, settings, lessons)
 
     def train_here(location: str) -> Step:
         svm, decision, dev = train_svm(lessons, settings, embed, job.seed)
-        with storage.writing_folder(f"{location}/weights") as folder:
+        with storage.writing_folder(f"{location}/weights/detector") as folder:
             svm.save(folder)
             decision.save(folder)
         return Step(number=1, total=1, epoch=1, loss=0.0, rate=0.0, dev=dev)
@@ -95,12 +111,12 @@ def _svm(run: Run, job: Job, settings: DetectorSettings, splits: Splits, trial: 
             map_tasks(train_here, [location], placement)[0] if placement else train_here(location)
         )
 
-    return Fit(len(lessons.texts), placement, train)
+    return Fit("detector", len(lessons.texts), placement, train)
 
 
 def _encoder(
-    run: Run, job: Job, settings: DetectorSettings, splits: Splits, placement: Placement
-) -> Fit:
+    run: Run, job: Job, settings: ClassifierSettings, splits: Splits
+) -> tuple[MakeLearner, int]:
     from docevent.models.detection.encoder import Windows
     from docevent.models.detection.learner import EncoderLearner, EncoderLessons
 
@@ -109,13 +125,10 @@ def _encoder(
     key = "windows", id(lessons), settings.model, settings.window, settings.truncate
     data = run.once(key, partial(EncoderLessons.of, lessons, settings))
     run.note(*data.notes)
-    learner = partial(EncoderLearner, data, settings)
-    return Fit(len(data.examples), placement, partial(_ddp, learner, settings, job.seed, placement))
+    return partial(EncoderLearner, data, settings), len(data.examples)
 
 
-def _extractor(
-    run: Run, job: Job, settings: ExtractorSettings, splits: Splits, placement: Placement
-) -> Fit:
+def _t5(run: Run, job: Job, settings: T5Settings, splits: Splits) -> tuple[MakeLearner, int]:
     from docevent.models.arguments.learner import ExtractorLearner
     from docevent.models.arguments.training_set import TrainingSet
 
@@ -130,12 +143,24 @@ def _extractor(
 
     data = run.once(("training set", job.data, shaping), build)
     run.note(*data.notes)
-    learner = partial(ExtractorLearner, data, settings)
-    return Fit(len(data.examples), placement, partial(_ddp, learner, settings, job.seed, placement))
+    return partial(ExtractorLearner, data, settings), len(data.examples)
+
+
+def _selector(
+    run: Run, job: Job, settings: SelectorSettings, splits: Splits
+) -> tuple[MakeLearner, int]:
+    from docevent.models.spans.learner import SpanLearner, lessons_for
+
+    corpora = [Corpus(splits.ontology, splits.train), *splits.also]
+    key = "questions", job.data, replace(settings, learning_rate=1, epochs=1)
+    data = run.once(key, partial(lessons_for, corpora, settings))
+    run.note(*data.notes)
+    dev = Corpus(splits.ontology, splits.dev)
+    return partial(SpanLearner, data, dev, settings), len(data.questions)
 
 
 def _ddp(
-    make_learner: Callable[[Path | None], Learner],
+    make_learner: MakeLearner,
     settings: TrainingSettings,
     seed: int,
     placement: Placement,
@@ -145,11 +170,10 @@ def _ddp(
     from docevent.distributed.train import train
 
     try:
-        weights, best = train(
-            make_learner, settings, seed, placement, f"{location}/checkpoints", send
-        )
+        checkpoints = f"{location}/{settings.section}-checkpoints"
+        weights, best = train(make_learner, settings, seed, placement, checkpoints, send)
     except Diverged:
         storage.remove_folder(location)
         raise
-    storage.copy_folder(weights, f"{location}/weights")
+    storage.copy_folder(weights, f"{location}/weights/{settings.section}")
     return best

@@ -14,7 +14,7 @@ from docevent.models.detection.lessons import Lessons
 from docevent.models.detection.svm import train_svm
 from docevent.models.embedding import Embed
 from docevent.records import Document
-from docevent.settings import DetectorSettings, Job
+from docevent.settings import ClassifierSettings, Job
 from docevent.training import loop
 from docevent.workflows.augment import augmented
 from docevent.workflows.fitting import known_vectors, lessons_of
@@ -24,7 +24,7 @@ from docevent.workflows.splits import Splits
 
 
 def cross_validate(
-    run: Run, job: Job, settings: DetectorSettings, splits: Splits
+    run: Run, job: Job, settings: ClassifierSettings, splits: Splits
 ) -> dict[str, Any]:
     """The scores of all held-out predictions together, and each fold's macro-F1."""
     count = settings.folds or 0
@@ -44,7 +44,7 @@ def cross_validate(
 def _predict_fold(
     documents: list[Document],
     dev: list[Document],
-    settings: DetectorSettings,
+    settings: ClassifierSettings,
     embed: Embed | None,
     seed: int,
     number: int,
@@ -59,7 +59,7 @@ def _predict_fold(
 
 
 def _predict_by_encoder(
-    lessons: Lessons, held_out: list[Document], settings: DetectorSettings, seed: int
+    lessons: Lessons, held_out: list[Document], settings: ClassifierSettings, seed: int
 ) -> list[Document]:
     from docevent.models.detection.learner import EncoderLearner, EncoderLessons
 

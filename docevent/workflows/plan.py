@@ -8,7 +8,7 @@ import yaml
 from docevent import formats
 from docevent.formats import corpora, ontology_file
 from docevent.job import Command, trials
-from docevent.settings import Job
+from docevent.settings import ClassifierSettings, Job
 from docevent.workflows.output import SUMMARIES
 from docevent.workflows.partition import rare
 from docevent.workflows.splits import downloads, load_splits
@@ -23,7 +23,7 @@ def plan(job: Job, command: Command) -> str:
     else:
         tuning = f"Run {len(variants)} trials, and choose on dev."
         steps.append(tuning if command == "tune" else "Train, and choose on dev.")
-        if job.detector and job.detector.folds:
+        if isinstance(job.detector, ClassifierSettings) and job.detector.folds:
             steps.append(f"Cross-validate in {job.detector.folds} folds.")
         steps.append(f"Write the model and its scores to {job.output}.")
     settings = {

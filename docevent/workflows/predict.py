@@ -10,7 +10,7 @@ from dataclasses import asdict, dataclass
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import pyarrow as pa
 
@@ -19,14 +19,12 @@ from docevent.distributed import session
 from docevent.errors import UserError
 from docevent.formats import Shard
 from docevent.models import folder
-from docevent.settings import ResourceSettings
+from docevent.models.thresholds import Threshold
+from docevent.settings import ClassifierSettings, ResourceSettings
 from docevent.storage import Location, absolute
 from docevent.workflows.destination import Destination, Part, Target, part_key
 from docevent.workflows.logs import logging_to
 from docevent.workflows.progress import Progress
-
-if TYPE_CHECKING:
-    from docevent.models.detection.decision import Threshold
 
 _SHARDS_WORTH_RAY = 4  # on several GPUs; starting Ray and its actors takes longer than fewer do
 _SHARDS_IN_AN_SVM_BLOCK = 6  # it finishes one in about the time that Ray takes to hand it over
@@ -53,19 +51,26 @@ def predict(
     threshold: Threshold | None = None,
 ) -> Tally:
     manifest = folder.read_manifest(model)
-    if given_events and not manifest["job"]["extractor"]:
-        raise UserError(f"{model} only detects events, so it cannot fill in given ones.")
-    recipe = {"model": manifest["id"], "threshold": threshold, "format": format}
+    stages = folder.stages_of(manifest, given_events)
+    given_events = stages[0].section != "detector"
+    if given_events and threshold is not None:
+        raise UserError("A threshold is for detected events, and here the events are given.")
+    recipe = {
+        "model": manifest["id"],
+        "given": given_events,
+        "threshold": threshold,
+        "format": format,
+    }
     destination = Destination.of(source, output, recipe)
     with ExitStack() as stack:
         targets = stack.enter_context(destination.claimed())
         tally = Tally(skipped_files=len(destination.targets) - len(targets))
         finished = {target: destination.finished(target) for target in targets}
         work = [(shard, t.location) for t in targets for shard in t.shards[len(finished[t]) :]]
-        if work and not manifest["job"]["detector"]:
+        if work and given_events:
             _check_has_events(work[0][0])
-        make = partial(_predictor, absolute(model), threshold)
-        fresh = stack.enter_context(closing(_run(make, work, manifest["job"])))
+        make = partial(_predictor, absolute(model), given_events, threshold)
+        fresh = stack.enter_context(closing(_run(make, work, is_neural(stages))))
         faults = []
         for target in targets:
             own = islice(fresh, len(target.shards) - len(finished[target]))
@@ -105,10 +110,10 @@ def _contents(
 def _run(
     make: Callable[[], Callable[[Shard, str], Part]],
     work: Sequence[tuple[Shard, str]],
-    job: dict,
+    neural: bool,
 ) -> Generator[Part, None, None]:
     """Each shard's part in order, by Ray Data where that pays."""
-    if not (session.has_cluster() or (len(work) > _SHARDS_WORTH_RAY and _gpus(job) > 1)):
+    if not (session.has_cluster() or (len(work) > _SHARDS_WORTH_RAY and neural and _gpus() > 1)):
         function = make()
         yield from (function(*each) for each in work)
         return
@@ -117,8 +122,8 @@ def _run(
     log = Path(tempfile.mkdtemp(prefix="docevent-"), "ray.log")
     with logging_to(log) as terminal, Progress(terminal) as progress, session.connected():
         wanted = ResourceSettings()
-        workers = placement.place(wanted if is_neural(job) else placement.one_core(wanted))
-        shards = 1 if is_neural(job) else _SHARDS_IN_AN_SVM_BLOCK
+        workers = placement.place(wanted if neural else placement.one_core(wanted))
+        shards = 1 if neural else _SHARDS_IN_AN_SVM_BLOCK
         table = pa.Table.from_pylist([asdict(shard) | {"to": to} for shard, to in work])
         with progress.stage(f"Predicting {len(work):,} shards", len(work)) as advance:
             for block in data.map_table(partial(_on_tables, make), table, workers, shards):
@@ -126,8 +131,12 @@ def _run(
                 yield from (Part(**row) for row in block.to_pylist())
 
 
-def _predictor(model: str, threshold: Threshold | None) -> Callable[[Shard, str], Part]:
-    loaded = folder.load(model, threshold)
+def _predictor(
+    model: str, given_events: bool, threshold: Threshold | None
+) -> Callable[[Shard, str], Part]:
+    loaded = folder.load(model, given_events)
+    if threshold is not None:
+        loaded = loaded.with_threshold(threshold)
 
     def predict_shard(shard: Shard, to: str) -> Part:
         try:
@@ -156,20 +165,20 @@ def _check_has_events(shard: Shard) -> None:
     documents = shard.read()
     if documents and all(document.events is None for document in documents):
         raise UserError(
-            f"{shard.location} has no events, and this model only fills in the arguments of given "
+            f"{shard.location} has no events, and the model is to fill in the arguments of given "
             "ones. Give each document `events`, with a `type` and, if you have it, a `trigger`."
         )
 
 
-def is_neural(job: dict) -> bool:
+def is_neural(stages: list[Any]) -> bool:
     """Else it is an SVM on terms alone, which uses one core and no GPU."""
-    detector = job["detector"]
-    return bool(job["extractor"] or detector["embedder"] or detector["model"].lower() != "svm")
+    return not all(
+        isinstance(each, ClassifierSettings) and each.is_svm and not each.embedder
+        for each in stages
+    )
 
 
-def _gpus(job: dict) -> int:
-    if not is_neural(job):
-        return 0
+def _gpus() -> int:
     import torch
 
     return torch.cuda.device_count()

@@ -17,6 +17,8 @@ if TYPE_CHECKING:  # `predict` needs neither, and they import torch
 
     from docevent.training.loop import Step
 
+Key = tuple[str, str]  # a trial's name, and the section of the stage that it is training
+
 _SECONDS_BETWEEN_LINES = 120  # where there is no terminal to draw a bar on
 
 
@@ -36,8 +38,8 @@ class Progress:
             disable=not console.is_terminal,
         )
         self._curves = curves
-        self._runs: dict[str, tuple[bars.TaskID, SummaryWriter, list[float]]] = {}
-        self._steps: dict[str, int] = {}  # each run's latest
+        self._runs: dict[Key, tuple[bars.TaskID, SummaryWriter, list[float]]] = {}
+        self._steps: dict[Key, int] = {}  # each run's latest
         self._last_line = time.monotonic()
 
     def __enter__(self) -> Progress:
@@ -45,8 +47,8 @@ class Progress:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for name in list(self._runs):
-            self.finish(name)
+        for key in list(self._runs):
+            self.finish(*key)
         self._display.live.stop()
 
     def note(self, text: str) -> None:
@@ -69,19 +71,21 @@ class Progress:
         yield advance
         self._display.remove_task(task)
 
-    def step(self, name: str, step: Step) -> None:
+    def step(self, name: str, section: str, step: Step) -> None:
         """`name` tells a grid's trials apart; a single run has none."""
-        if name not in self._runs:
+        key = name, section
+        if key not in self._runs:
             from tensorboardX import SummaryWriter
 
             task = self._display.add_task(name, total=step.total, completed=step.number)
-            self._runs[name] = task, SummaryWriter(str(self._curves / name), flush_secs=10), []
-        task, curves, losses = self._runs[name]
+            writer = SummaryWriter(str(self._curves / name / section), flush_secs=10)
+            self._runs[key] = task, writer, []
+        task, curves, losses = self._runs[key]
         label = f"{name} epoch {step.epoch}".strip()
         if step.dev is None:
-            if step.number != self._steps.get(name, 0) + 1:
+            if step.number != self._steps.get(key, 0) + 1:
                 self.note(f"  {label}: going on after step {step.number - 1:,}")
-            self._steps[name] = step.number
+            self._steps[key] = step.number
             losses.append(step.loss)
             curves.add_scalar("train/loss", step.loss, step.number)
             curves.add_scalar("train/learning_rate", step.rate, step.number)
@@ -93,9 +97,9 @@ class Progress:
             self.note(f"  {label}: loss {fmean(losses):.3f}, dev F1 {100 * step.dev:.1f}")
         losses.clear()
 
-    def finish(self, name: str) -> None:
-        if name in self._runs:
-            task, curves, _ = self._runs.pop(name)
+    def finish(self, name: str, section: str) -> None:
+        if (name, section) in self._runs:
+            task, curves, _ = self._runs.pop((name, section))
             self._display.remove_task(task)
             curves.close()
 

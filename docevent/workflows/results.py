@@ -2,14 +2,16 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import pyarrow as pa
 
 from docevent import formats, metrics, storage
 from docevent.formats import parquet
 from docevent.models import folder
+from docevent.models.model import Model
 from docevent.records import Document
-from docevent.settings import Job
+from docevent.settings import ClassifierSettings, Job
 from docevent.workflows.folds import cross_validate
 from docevent.workflows.run import Run
 from docevent.workflows.splits import Splits
@@ -19,27 +21,37 @@ def finish(run: Run, job: Job, splits: Splits, weights: str, location: str) -> N
     """Export the model to `location`, and score what was exported, as a user would load it."""
     with run.progress.stage("Saving and scoring the model"):
         folder.export(weights, job, splits.ontology, f"{location}/model")
-        documents = _predict(run, job, f"{location}/model", splits.dev + splits.test)
-        dev, test = documents[: len(splits.dev)], documents[len(splits.dev) :]
-        scores = {"dev": metrics.score(splits.dev, dev)}
-        if test:
-            formats.write(test, f"{location}/predictions.jsonl")
-            scores["test"] = metrics.score(splits.test, test)
-    if job.detector and job.detector.folds:
+        predict = partial(_predict, run, job, f"{location}/model", splits)
+        predicted = predict(given_events=False)
+        scores = _scores(splits, predicted)
+        if splits.test:
+            formats.write(predicted[len(splits.dev) :], f"{location}/predictions.jsonl")
+        if job.detector and job.extractor:
+            scores["given_events"] = _scores(splits, predict(given_events=True))
+    if isinstance(job.detector, ClassifierSettings) and job.detector.folds:
         scores["cross_validation"] = cross_validate(run, job, job.detector, splits)
     storage.write_json(f"{location}/metrics.json", scores)
 
 
-def _predict(run: Run, job: Job, model: str, documents: list[Document]) -> list[Document]:
+def _scores(splits: Splits, predicted: list[Document]) -> dict[str, Any]:
+    scores = {"dev": metrics.score(splits.dev, predicted[: len(splits.dev)])}
+    if splits.test:
+        scores["test"] = metrics.score(splits.test, predicted[len(splits.dev) :])
+    return scores
+
+
+def _predict(run: Run, job: Job, model: str, splits: Splits, given_events: bool) -> list[Document]:
+    """Dev, and then test."""
+    documents, load = splits.dev + splits.test, partial(folder.load, model, given_events)
     if run.on_laptop:
-        return folder.load(model).predict(documents)
+        return load().predict(documents)
     from docevent.distributed import data
 
     table, placement = parquet.to_table(documents), run.place(job.resources)
-    blocks = data.map_table(partial(_predictor, model), table, placement)
+    blocks = data.map_table(partial(_on_tables, load), table, placement)
     return [document for block in blocks for document in parquet.from_table(block)]
 
 
-def _predictor(location: str) -> Callable[[pa.Table], pa.Table]:
-    model = folder.load(location)
+def _on_tables(load: Callable[[], Model]) -> Callable[[pa.Table], pa.Table]:
+    model = load()
     return lambda table: parquet.to_table(model.predict(parquet.from_table(table)))

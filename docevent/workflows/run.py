@@ -70,7 +70,7 @@ def for_workers(job: Job) -> Job:
     """The job with any model folder named absolutely: workers run in another folder."""
     for section, keys in _MODEL_OPTIONS.items():
         if settings := getattr(job, section):
-            names = {key: getattr(settings, key) for key in keys}
+            names = {key: getattr(settings, key, None) for key in keys}
             folders = {
                 key: storage.absolute(name)
                 for key, name in names.items()

@@ -1,7 +1,7 @@
 """A job's documents and ontology, read and checked before any training starts."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from hashlib import sha256
 from itertools import chain
 
@@ -9,9 +9,9 @@ from docevent import formats
 from docevent.errors import UserError
 from docevent.formats import corpora, ontology_file
 from docevent.models.detection.lessons import check_learnable
-from docevent.ontology import Ontology, check_labels, check_spelling, infer_ontology
+from docevent.ontology import Corpus, Ontology, check_labels, check_spelling, infer_ontology
 from docevent.records import Document
-from docevent.settings import DataSettings, Job
+from docevent.settings import ClassifierSettings, DataSettings, Job, TriggerSettings
 from docevent.workflows import partition
 
 
@@ -23,8 +23,14 @@ class Splits:
     test: list[Document]
     held_out: list[Document]  # dev again, if it was taken from the whole training file
     foreign: list[Document]
+    also: list[Corpus]
+    has_triggers: bool
     notes: list[str]
     digest: str  # changes when the data does, wherever its files lie
+
+    def suited(self, job: Job) -> Job:
+        """The job that this data can train."""
+        return job if self.has_triggers else _with_classifier(job)
 
 
 def load_splits(job: Job, needs_dev: bool = True) -> Splits:
@@ -32,16 +38,23 @@ def load_splits(job: Job, needs_dev: bool = True) -> Splits:
     sources = _sources(data)
     read = {split: formats.read(*source) for split, source in sources.items()}
     documents = {split: _usable(job, split, sources[split][0], read[split]) for split in read}
-    train, dev = documents["train"], documents.get("dev", [])
+    has_triggers = _mostly_triggered(documents["train"])
+    notes = list(_first_stage(job, has_triggers))
+    job = job if has_triggers else _with_classifier(job)
+    if isinstance(job.detector, ClassifierSettings) and job.extractor:
+        documents = {split: list(map(_untriggered, each)) for split, each in documents.items()}
+    train, dev, test = (documents.get(split, []) for split in corpora.SPLITS)
 
     check_spelling({sources[split][0]: each for split, each in documents.items()})
     ontology = ontology_file.read(data.ontology) if data.ontology else infer_ontology(train)
     check_labels(train, ontology, sources["train"][0])
-    notes = [*_left_out(read, documents), *_flaws(documents, ontology)]
+    notes += [*_left_out(read, documents), *_flaws(documents, ontology)]
     held_out: list[Document] = []
     if needs_dev and not dev:
-        train, dev = partition.hold_out(train, [d for d in train if _is_scorable(job, d)])
-        if not any(document.events for document in dev):
+        train, dev = partition.hold_out(
+            train, [d for d in train if job.detector or _is_scorable(job, d)]
+        )
+        if not any(document.events and _is_scorable(job, document) for document in dev):
             raise UserError(
                 f"{sources['train'][0]} is too small to hold a dev set out of; "
                 "add documents or data.dev."
@@ -52,11 +65,18 @@ def load_splits(job: Job, needs_dev: bool = True) -> Splits:
         )
     if data.fraction < 1:
         train, held_out = partition.fraction(train, data.fraction), []
-    if job.detector and needs_dev:
-        notes += _check_for_detector(train, dev, job.detector.folds, job.seed)
-    foreign = _foreign(data.foreign)
-    digest = _digest(data, *read.values(), foreign)
-    return Splits(ontology, train, dev, documents.get("test", []), held_out, foreign, notes, digest)
+    if isinstance(job.detector, ClassifierSettings) and needs_dev:
+        notes += _check_for_classifier(train, dev, job.detector.folds, job.seed)
+    if isinstance(job.detector, TriggerSettings) and not _mostly_triggered(dev):
+        raise UserError("Most training events have a trigger, and most dev events have none.")
+    foreign, also = _corpus(data.foreign), [_corpus(name) for name in data.also]
+    digest = _digest(data, *read.values(), foreign, *also)
+    others = [
+        _other_corpus(name, each, dev + test) for name, each in zip(data.also, also, strict=True)
+    ]
+    return Splits(
+        ontology, train, dev, test, held_out, foreign, others, has_triggers, notes, digest
+    )
 
 
 def stream_train(job: Job) -> tuple[Iterable[Document], str]:
@@ -66,12 +86,13 @@ def stream_train(job: Job) -> tuple[Iterable[Document], str]:
         return splits.train, splits.digest
     streams = {split: formats.Stream(*source) for split, source in _sources(job.data).items()}
     check_spelling({str(stream.source): stream for stream in streams.values()})
-    return streams["train"], _digest(job.data, *streams.values(), _foreign(job.data.foreign))
+    others = map(_corpus, (job.data.foreign, *job.data.also))
+    return streams["train"], _digest(job.data, *streams.values(), *others)
 
 
 def downloads(data: DataSettings) -> list[str]:
     """The corpora that `load_splits` would fetch from the network, unless it already has."""
-    names = (None if data.train else data.corpus, data.foreign)
+    names = (None if data.train else data.corpus, data.foreign, *data.also)
     return [name for name in names if name in corpora.CORPORA and corpora.CORPORA[name].url]
 
 
@@ -104,6 +125,42 @@ def _usable(job: Job, split: str, path: str, documents: list[Document]) -> list[
     return partition.with_summaries(annotated, [d for d in documents if d.events is not None])
 
 
+def _mostly_triggered(documents: list[Document]) -> bool:
+    events = [event for document in documents for event in document.events or ()]
+    return 2 * sum(event.trigger is not None for event in events) > len(events)
+
+
+def _with_classifier(job: Job) -> Job:
+    wants_triggers = isinstance(job.detector, TriggerSettings)
+    return replace(job, detector=ClassifierSettings()) if wants_triggers else job
+
+
+def _first_stage(job: Job, has_triggers: bool) -> Iterator[str]:
+    if isinstance(job.detector, TriggerSettings) and not has_triggers:
+        yield (
+            "Most training events have no trigger, so the detector is the default document "
+            "classifier. To set its options, add detector.method=classifier."
+        )
+    elif isinstance(job.detector, ClassifierSettings) and job.extractor and has_triggers:
+        yield "A classifier finds no triggers, so training and scoring leave them out."
+
+
+def _untriggered(document: Document) -> Document:
+    events = document.events and tuple(replace(e, trigger=None) for e in document.events)
+    return replace(document, events=events)
+
+
+def _other_corpus(name: str, documents: list[Document], scored: list[Document]) -> Corpus:
+    """Less any text of dev or test, so that no score is flattered."""
+    texts = {document.text for document in scored}
+    kept = [
+        d for d in partition.originals(documents) if d.events is not None and d.text not in texts
+    ]
+    if not (ontology := infer_ontology(kept)):
+        raise UserError(f"data.also: {name} has no event outside the dev and test texts.")
+    return Corpus(ontology, kept)
+
+
 def _is_scorable(job: Job, document: Document) -> bool:
     return not job.extractor or any(event.arguments for event in document.events or ())
 
@@ -132,7 +189,7 @@ def _flaws(documents: dict[str, list[Document]], ontology: Ontology) -> Iterator
             yield f"{seen:,} {split} texts are also in train, which flatters their scores."
 
 
-def _check_for_detector(
+def _check_for_classifier(
     train: list[Document], dev: list[Document], folds: int | None, seed: int
 ) -> Iterator[str]:
     check_learnable(train)
@@ -156,7 +213,7 @@ def _check_for_detector(
         )
 
 
-def _foreign(name: str | None) -> list[Document]:
+def _corpus(name: str | None) -> list[Document]:
     if name in corpora.CORPORA:
         return formats.read(corpora.fetch(name)["train"], corpora.CORPORA[name].format)
     return formats.read(name) if name else []

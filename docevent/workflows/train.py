@@ -22,26 +22,28 @@ def train(job: Job) -> dict[str, Any]:
             storage.exists(f"{output}/{n}") for n in ("metrics.json", "model/manifest.json")
         ):
             with running(output) as run:
-                _train(run, for_workers(job), splits)
+                _train(run, for_workers(splits.suited(job)), splits)
         storage.remove_folder(f"{output}/training")
         return storage.read_json(f"{output}/metrics.json")
 
 
 def _train(run: Run, job: Job, splits: Splits) -> None:
-    _fit(run, prepare(run, job, splits), f"{run.output}/training")
+    for fit in prepare(run, job, splits):
+        _fit(run, fit, f"{run.output}/training")
     if job.augment and not storage.exists(f"{run.output}/{SUMMARIES}"):
         formats.write(summaries(run, job, splits), f"{run.output}/{SUMMARIES}")
     finish(run, job, splits, f"{run.output}/training/weights", run.output)
 
 
 def _fit(run: Run, fit: Fit, location: str) -> None:
-    title, show = f"Training on {fit.examples:,} examples", partial(run.progress.step, "")
+    title = f"Training the {fit.section} on {fit.examples:,} examples"
+    show = partial(run.progress.step, "", fit.section)
     if not fit.placement:
         with run.progress.stage(title):
             fit(location, show)
         return
     run.note(f"{title}, by {fit.placement}")
     best = watch(partial(fit, location), show, fit.placement)
-    run.progress.finish("")
+    run.progress.finish("", fit.section)
     if best.total > 1:
         run.note(f"Epoch {best.epoch} was the best on dev")

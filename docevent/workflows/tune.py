@@ -1,8 +1,9 @@
 """`docevent tune`: run a grid, choose on dev, and score only the chosen trials on test."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
+from statistics import fmean
 from typing import Any
 
 from docevent import storage
@@ -11,16 +12,14 @@ from docevent.distributed.tune import run_trials
 from docevent.errors import UserError
 from docevent.job import trials as grid_points
 from docevent.models.folder import copy_model
-from docevent.settings import DataSettings, Job
+from docevent.settings import DataSettings, Job, TriggerSettings
 from docevent.training.loop import Step
 from docevent.workflows import selection
-from docevent.workflows.fitting import best_step, prepare
+from docevent.workflows.fitting import Fit, best_step, prepare
 from docevent.workflows.output import claimed
 from docevent.workflows.results import finish
 from docevent.workflows.run import Run, for_workers, running
 from docevent.workflows.splits import Splits, load_splits
-
-Trial = Callable[[Send], Step]
 
 
 @dataclass
@@ -39,9 +38,12 @@ class _Grid:
     def winners(self) -> list[str]:
         return selection.winners(self.points, self.dev, self.compare)
 
-    def record(self, name: str, best: Step) -> None:
-        """Note a finished trial, and delete the weights of whichever has now lost."""
-        self.dev[name] = best.dev or 0.0
+    def record(self, name: str) -> None:
+        """If the trial has finished, note it, and delete the weights of whichever has now lost."""
+        steps = [best_step(self.folder(name), stage.section) for stage in self.jobs[name].stages]
+        if None in steps:
+            return
+        self.dev[name] = fmean(step.dev or 0.0 for step in steps if step)
         for loser in self.dev.keys() - self.winners():
             storage.remove_folder(f"{self.folder(loser)}/weights")
             storage.remove_folder(f"{self.folder(loser)}/model")
@@ -59,9 +61,11 @@ def _tune(job: Job, grid: _Grid, splits: dict[DataSettings, Splits]) -> dict[str
     variants = grid_points(job)
     for number, (point, variant) in enumerate(variants, start=1):
         name = f"trial-{number:0{len(str(len(variants)))}}"
-        grid.points[name], grid.jobs[name] = point, for_workers(variant)
-        if finished := best_step(grid.folder(name)):
-            grid.record(name, finished)
+        grid.points[name], grid.jobs[name] = (
+            point,
+            for_workers(splits[variant.data].suited(variant)),
+        )
+        grid.record(name)
 
     with running(grid.output) as run:
         failures = _train_unfinished(run, grid, splits)
@@ -71,8 +75,10 @@ def _tune(job: Job, grid: _Grid, splits: dict[DataSettings, Splits]) -> dict[str
     best = max(scores, key=grid.dev.__getitem__)
     _publish(grid.folder(best), grid.output)
 
-    reported = ("detection",) if job.detector else ("arg_i", "arg_c", "head_c")
-    metric = "detection" if job.detector else "arg_c"
+    finds_triggers = isinstance(grid.jobs[best].detector, TriggerSettings)
+    detection = ["trigger_c" if finds_triggers else "detection"] * bool(job.detector)
+    reported = detection + ["arg_i", "arg_c", "head_c"] * bool(job.extractor)
+    metric = "arg_c" if job.extractor else detection[0]
     test = {
         name: {key: each["test"][key]["f1"] for key in reported if key in each["test"]}
         for name, each in scores.items()
@@ -102,35 +108,39 @@ def _train_unfinished(run: Run, grid: _Grid, splits: dict[DataSettings, Splits])
     if not jobs:
         return {}
     fits = {name: prepare(run, job, splits[job.data], trial=True) for name, job in jobs.items()}
-    trials = {name: partial(fit, grid.folder(name)) for name, fit in fits.items()}
-    placements = [fit.placement for fit in fits.values() if fit.placement]
+    trials = {name: (grid.folder(name), stages) for name, stages in fits.items()}
+    placements = [fit.placement for stages in fits.values() for fit in stages if fit.placement]
     largest = min(placements, key=lambda each: each.capacity // each.workers)
     at_once = largest.capacity // largest.workers
     run.progress.note(f"Running {len(jobs)} trials, {at_once} at a time, each by {largest}")
 
-    def receive(message: tuple[str, Step, bool]) -> None:
-        name, step, finished = message
-        if finished:
-            grid.record(name, step)
-            run.progress.finish(name)
+    def receive(message: tuple[str, str, Step | None]) -> None:
+        name, section, step = message
+        if step:
+            run.progress.step(name, section, step)
+            return
+        run.progress.finish(name, section)
+        if section == fits[name][-1].section:
+            grid.record(name)
             settings = ", ".join(f"{axis}={value}" for axis, value in grid.points[name].items())
             run.progress.note(f"  {name} ({settings}): dev F1 {100 * grid.dev[name]:.1f}")
-        else:
-            run.progress.step(name, step)
 
     return watch(partial(_run_trials, trials, at_once, f"{run.output}/logs/tune"), receive, largest)
 
 
 def _run_trials(
-    trials: Mapping[str, Trial], at_once: int, state: str, send: Send
+    trials: Mapping[str, tuple[str, list[Fit]]], at_once: int, state: str, send: Send
 ) -> dict[str, str]:
-    def reporting(name: str, trial: Trial) -> None:
-        best = trial(lambda step: send((name, step, False)))
-        send((name, best, True))
+    def report(name: str, section: str, step: Step | None) -> None:
+        send((name, section, step))
 
-    return run_trials(
-        {name: partial(reporting, name, trial) for name, trial in trials.items()}, at_once, state
-    )
+    def run_trial(name: str, location: str, stages: list[Fit]) -> None:
+        for fit in stages:
+            fit(location, partial(report, name, fit.section))
+            report(name, fit.section, None)  # finished
+
+    calls = {name: partial(run_trial, name, *trial) for name, trial in trials.items()}
+    return run_trials(calls, at_once, state)
 
 
 def _score(run: Run, grid: _Grid, name: str, splits: dict[DataSettings, Splits]) -> dict[str, Any]:

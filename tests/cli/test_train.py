@@ -19,7 +19,9 @@ def test_a_run_leaves_a_model_its_predictions_and_their_scores(trained, small_jo
     assert scores["test"] == docevent.evaluate(gold, predictions)
     assert not (trained.output / "training").exists()
     assert (
-        next((trained.output / "logs" / "curves").glob("events.out.tfevents.*")).stat().st_size
+        next((trained.output / "logs" / "curves").glob("extractor/events.out.tfevents.*"))
+        .stat()
+        .st_size
         > 300
     )
 
@@ -36,7 +38,7 @@ def test_the_terminal_shows_only_our_progress_and_rays_log_is_in_a_file(trained)
         "Embedding",
         "5 dev",
         "3 test",
-        "Training on",
+        "Training the extractor on",
         "  epoch",
         "Epoch",
         "Saving",

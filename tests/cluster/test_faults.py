@@ -20,7 +20,7 @@ def test_training_outlives_a_worker_a_node_and_its_driver_with_the_same_weights(
     command = ["train", s3_job, "resources.workers=2", f"output={output}"]
 
     def newest_checkpoint():
-        files = storage.files(f"{output}/training/checkpoints")
+        files = storage.files(f"{output}/training/extractor-checkpoints")
         return max((int(n) for name in files for n in re.findall(r"^step-(\d+)/", name)), default=0)
 
     def two_more_checkpoints():
@@ -39,7 +39,7 @@ def test_training_outlives_a_worker_a_node_and_its_driver_with_the_same_weights(
     two_more_checkpoints()
     job.kill_driver()
     # As if the kill had come in the middle of Ray's next write of its index.
-    index = f"{output}/training/checkpoints/checkpoint_manager_snapshot.json"
+    index = f"{output}/training/extractor-checkpoints/checkpoint_manager_snapshot.json"
     assert storage.exists(f"{index}.whole")
     storage.write_text(f"{index}.whole", storage.read_text(index))
     storage.write_text(index, '{"ch')

@@ -7,6 +7,7 @@ from docevent import formats
 from docevent.metrics import score
 from docevent.records import Argument, Document, Event
 from tests.corpora import shared
+from tests.making import story
 from tests.metrics.examples import TEXT, argument, document, event, fractions, scored, span
 
 WORKERS = argument("Workers", "dockers")
@@ -155,3 +156,11 @@ def test_a_real_corpus_scores_one_against_itself(name, format):
         scores = score(gold, gold, coref=coref, heads=False)
         names = scores.keys() & {"arg_i", "arg_c", "trigger_c", "detection"}
         assert {scores[name]["f1"] for name in names} == {1}
+
+
+def test_the_interval_of_half_right_is_the_binomial_one():
+    gold = [story("Men raided Varna", "raided", str(n), place="Varna") for n in range(100)]
+    found = [story(d.text, "raided", d.id, place=["Men", "Varna"][int(d.id) % 2]) for d in gold]
+    intervals = score(gold, found, heads=False, intervals=True)["intervals"]
+    assert intervals["arg_c"] == pytest.approx((0.5 - 1.96 * 0.05, 0.5 + 1.96 * 0.05), abs=0.015)
+    assert intervals["trigger_c"] == (1, 1)

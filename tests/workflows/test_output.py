@@ -40,7 +40,9 @@ def test_another_job_is_refused(used, overrides, command, difference):
 def test_an_attempt_that_saved_nothing_does_not_block_the_folder(tmp_path):
     claim_with(tmp_path, "extractor.model=mistyped")
     claim_with(tmp_path)
-    assert storage.read_json(tmp_path / "run.json")["extractor.model"] == "google/flan-t5-small"
+    assert (
+        storage.read_json(tmp_path / "run.json")["extractor.model"] == "deepset/tinyroberta-squad2"
+    )
 
 
 def test_files_that_docevent_did_not_write_are_not_overwritten(tmp_path):

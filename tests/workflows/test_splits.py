@@ -4,15 +4,22 @@ import pytest
 
 import docevent
 from docevent import Document, UserError
-from docevent.settings import DataSettings, DetectorSettings, ExtractorSettings, Job
+from docevent.settings import (
+    ClassifierSettings,
+    DataSettings,
+    Job,
+    SpanSettings,
+    T5Settings,
+    TriggerSettings,
+)
 from docevent.workflows.splits import load_splits
 from tests.making import labelled, story, summary
 
-DETECTOR = {"detector": DetectorSettings()}
+DETECTOR = {"detector": ClassifierSettings()}
 
 
 def splits_of(stage=None, **data):
-    stage = stage or {"extractor": ExtractorSettings()}
+    stage = stage or {"extractor": T5Settings()}
     return load_splits(Job(data=DataSettings(**data), **stage))
 
 
@@ -98,7 +105,7 @@ def test_more_folds_than_documents_are_refused_before_training(tmp_path):
     documents = [labelled("a", "one", "A"), labelled("b", "two", "B")]
     files = written(tmp_path, train=documents, dev=documents)
     with pytest.raises(UserError, match="to make 3 folds"):
-        splits_of({"detector": DetectorSettings(folds=3)}, **files)
+        splits_of({"detector": ClassifierSettings(folds=3)}, **files)
 
 
 def test_a_dev_set_that_cannot_set_thresholds_is_named_and_test_may_have_no_event(tmp_path):
@@ -107,3 +114,32 @@ def test_a_dev_set_that_cannot_set_thresholds_is_named_and_test_may_have_no_even
     assert (splits.test, splits.notes[-1][:33]) == ([b], "No dev document is free of events")
     with pytest.raises(UserError, match="No dev document has a type of the training data"):
         splits_of(DETECTOR, **written(tmp_path, train=[a, b], dev=[other]))
+
+
+PIPELINE = {"detector": TriggerSettings(), "extractor": SpanSettings()}
+
+
+def test_data_with_no_triggers_gets_the_classifier_as_its_first_stage(sample, tmp_path):
+    bare = [
+        replace(d, events=tuple(replace(e, trigger=None) for e in d.events))
+        for d in sample["train"]
+    ]
+    docevent.write(bare, tmp_path / "train.jsonl")
+    splits = splits_of(PIPELINE, train=str(tmp_path / "train.jsonl"))
+    assert splits.suited(Job(**PIPELINE)).stages == [ClassifierSettings(), SpanSettings()]
+    assert any(document.events == () for document in splits.dev)
+    assert splits_of(PIPELINE, corpus="sample").suited(Job(**PIPELINE)) == Job(**PIPELINE)
+
+
+def test_after_a_classifier_the_extractor_learns_and_is_scored_without_triggers():
+    splits = splits_of(PIPELINE | DETECTOR, corpus="sample")
+    assert {e.trigger for d in splits.train + splits.dev + splits.test for e in d.events} == {None}
+
+
+def test_another_corpus_keeps_its_labels_and_loses_the_texts_of_dev_and_test(sample, tmp_path):
+    own = story("Men ate in Varna.", "ate", type="Picnic", place="Varna")
+    docevent.write([own, sample["dev"][0], sample["test"][0]], tmp_path / "other.jsonl")
+    splits = splits_of(PIPELINE, corpus="sample", also=(str(tmp_path / "other.jsonl"),))
+    assert [(list(each.ontology), each.documents) for each in splits.also] == [(["Picnic"], [own])]
+    assert "Picnic" not in splits.ontology
+    assert splits.digest != splits_of(PIPELINE, corpus="sample").digest

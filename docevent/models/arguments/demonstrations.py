@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from docevent.models.arguments.prompts import Prompt, Prompter
-from docevent.models.arguments.vocabulary import as_words
-from docevent.models.arguments.windows import Window
+from docevent.models.windows import Window
+from docevent.models.words import as_words
 from docevent.records import Document, Span
 
 _LABELS = ("schema", "random-labels", "random-words")

@@ -8,7 +8,6 @@ from typing import Self
 import torch
 from safetensors.torch import load_file, save_file
 
-from docevent.errors import suggestion
 from docevent.models.arguments.demonstrations import prediction_query
 from docevent.models.arguments.index import Index, Query
 from docevent.models.arguments.network import Example, RetrievalT5, load_t5
@@ -16,13 +15,12 @@ from docevent.models.arguments.prompts import Prompt, Prompter
 from docevent.models.arguments.vocabulary import Vocabulary
 from docevent.models.devices import default_device, map_by_length, mixed_precision
 from docevent.models.embedding import Embed, Embedder
+from docevent.models.filling import filled
 from docevent.models.generation.greedy import Generated, greedy
 from docevent.models.generation.t5 import T5Decoder
 from docevent.ontology import Ontology, all_roles
 from docevent.records import Argument, Document, Event
-from docevent.settings import ExtractorSettings
-
-NO_EVENTS = "This model fills in the arguments of given events, and the document has no `events`."
+from docevent.settings import T5Settings
 
 _MEMORY_POSITIONS = 16_384  # in one batch of the decoder
 
@@ -46,12 +44,8 @@ class Extractor:
         found: dict[tuple[int, int], list[Argument]] = {}
         for (_, event, prompt), record in zip(asked, self._records(prompts, queries), strict=True):
             found.setdefault(event, []).extend(self.prompter.arguments(prompt, record))
-        return [
-            self._filled(
-                document, [found.get((number, i)) for i in range(len(document.events or ()))]
-            )
-            for number, document in enumerate(documents)
-        ]
+        distinct = {event: _distinct(arguments) for event, arguments in found.items()}
+        return filled(documents, distinct, self.prompter.ontology)
 
     def _records(self, prompts: list[Prompt], queries: list[Query]) -> list[Generated]:
         settings, network = self.prompter.settings, self.network
@@ -77,21 +71,6 @@ class Extractor:
         with torch.no_grad(), mixed_precision(network.t5.device):
             return map_by_length(generate, range(len(prompts)), positions, _MEMORY_POSITIONS)
 
-    def _filled(self, document: Document, found: list[list[Argument] | None]) -> Document:
-        if document.events is None:
-            return replace(document, error=NO_EVENTS)
-        ontology = self.prompter.ontology
-        errors = {
-            f"The model does not know the type {event.type!r}.{suggestion(event.type, ontology)}"
-            for event in document.events
-            if event.type not in ontology
-        }
-        events = tuple(
-            replace(event, arguments=None if arguments is None else _distinct(arguments))
-            for event, arguments in zip(document.events, found, strict=True)
-        )
-        return replace(document, events=events, error=" ".join(sorted(errors)) or None)
-
     def save(self, folder: Path) -> None:
         """Write all but S-BERT, which training neither holds nor changes."""
         self.network.t5.save_pretrained(folder / "t5")
@@ -103,7 +82,7 @@ class Extractor:
             save_file({"pooled": pooled.cpu()}, folder / "bank.safetensors")
 
     @classmethod
-    def load(cls, folder: Path, ontology: Ontology, settings: ExtractorSettings) -> Self:
+    def load(cls, folder: Path, ontology: Ontology, settings: T5Settings) -> Self:
         device = default_device()
         index = Index.load(folder)
         t5 = load_t5(str(folder / "t5"), dropout=0.0).to(device)

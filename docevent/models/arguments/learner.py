@@ -10,11 +10,13 @@ from docevent.models.arguments.network import RetrievalT5, add_tokens, load_t5
 from docevent.models.arguments.prompts import Prompter
 from docevent.models.arguments.training_set import TrainingSet
 from docevent.models.devices import Share, default_device
-from docevent.settings import ExtractorSettings
+from docevent.settings import T5Settings
 
 
 class ExtractorLearner:
-    def __init__(self, data: TrainingSet, settings: ExtractorSettings, saved: Path | None) -> None:
+    fresh = ()
+
+    def __init__(self, data: TrainingSet, settings: T5Settings, saved: Path | None) -> None:
         """Start from the pretrained model or, to resume, from the folder that `save` wrote."""
         t5 = load_t5(str(saved / "t5") if saved else settings.model, settings.dropout)
         if not saved:

@@ -11,7 +11,7 @@ from transformers import T5ForConditionalGeneration
 from docevent.models.arguments.sampling import pseudo_demonstrations
 from docevent.models.devices import encoder_tokens, map_by_length, mixed_precision, pad, pad_ids
 from docevent.models.pretrained import load_pretrained
-from docevent.settings import ExtractorSettings
+from docevent.settings import T5Settings
 
 _IGNORED_LABEL = -100
 
@@ -36,7 +36,7 @@ class Example:
 
 class RetrievalT5(nn.Module):
     def __init__(
-        self, t5: Any, demonstrations: Sequence[Sequence[int]], settings: ExtractorSettings
+        self, t5: Any, demonstrations: Sequence[Sequence[int]], settings: T5Settings
     ) -> None:
         super().__init__()
         self.t5 = t5

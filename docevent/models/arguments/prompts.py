@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 from docevent.errors import UserError
 from docevent.models.arguments import role_records
-from docevent.models.arguments.vocabulary import Vocabulary, as_words
-from docevent.models.arguments.windows import Window
+from docevent.models.arguments.vocabulary import Vocabulary
 from docevent.models.generation.greedy import Generated
+from docevent.models.windows import Window
+from docevent.models.words import as_words
 from docevent.ontology import Ontology
 from docevent.records import Argument, Event, Span
-from docevent.settings import ExtractorSettings
+from docevent.settings import T5Settings
 
 _MARKERS = 4  # the separator, both trigger markers and the end token
 
@@ -32,7 +33,7 @@ class Prompt:
 class Prompter:
     vocabulary: Vocabulary
     ontology: Ontology
-    settings: ExtractorSettings
+    settings: T5Settings
 
     def read(self, text: str) -> Window:
         return Window(text, self.vocabulary.words(text))
@@ -46,7 +47,9 @@ class Prompter:
         schema = self.schema(event.type, roles)
         length = self.settings.input_length - len(schema) - _MARKERS
         for window in (
-            [whole.around(event.trigger, length)] if event.trigger else whole.cover(length)
+            [whole.around(event.trigger, length)]
+            if event.trigger
+            else whole.cover(length, length // 4)
         ):
             context = window.marked(event.trigger, vocabulary.trigger)
             ids = [*schema, vocabulary.separator, *context, vocabulary.end]

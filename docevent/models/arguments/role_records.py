@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Iterator, Sequence
 
-from docevent.models.arguments.windows import Window
+from docevent.models.windows import Window
 
 
 def parse(

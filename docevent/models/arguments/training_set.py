@@ -18,7 +18,7 @@ from docevent.models.arguments.vocabulary import Vocabulary
 from docevent.models.embedding import Embed, KnownVectors
 from docevent.ontology import Ontology, all_roles
 from docevent.records import Document, merged_events
-from docevent.settings import ExtractorSettings
+from docevent.settings import T5Settings
 
 
 @dataclass(frozen=True)
@@ -32,16 +32,16 @@ class TrainingSet:
     notes: list[str]  # what the user should know about their data
 
     @staticmethod
-    def depends_on(settings: ExtractorSettings) -> ExtractorSettings:
+    def depends_on(settings: T5Settings) -> T5Settings:
         """The settings that shape a training set; runs that agree on these can share one."""
         names = ("model", "demonstrations", "k", "retriever")
         lengths = ("input_length", "demonstration_length", "target_length")
-        return ExtractorSettings(**{name: getattr(settings, name) for name in names + lengths})
+        return T5Settings(**{name: getattr(settings, name) for name in names + lengths})
 
     @classmethod
     def build(
         cls,
-        settings: ExtractorSettings,
+        settings: T5Settings,
         ontology: Ontology,
         train: Sequence[Document],
         dev: Sequence[Document],

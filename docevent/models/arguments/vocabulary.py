@@ -1,31 +1,18 @@
 """T5's tokens, tied to the words of the original text, plus the tokens that the method adds."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Self
 
-import regex
 from tokenizers import Tokenizer
 from transformers import AutoConfig, AutoTokenizer
 
 from docevent.errors import UserError
 from docevent.models.pretrained import load_pretrained
+from docevent.models.words import WORD, Word, as_words, token_ids
 
-# A word is a run of letters and digits, or one other character. Scripts written without spaces
-# have a boundary after every character, and the cap keeps any word far shorter than a window.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_WORD = regex.compile(
-    rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]{{1,40}}|\S\p{{M}}{{0,8}}", regex.V1
-)
-_NAME_PART = regex.compile(r"\p{Lu}+(?!\p{Ll})|\p{Lu}?[\p{Ll}\p{Lo}\p{M}]+|\p{N}+")
 _SPACE = "▁"
-
-
-class Word(NamedTuple):
-    start: int
-    end: int
-    ids: tuple[int, ...]
 
 
 class Vocabulary:
@@ -60,7 +47,7 @@ class Vocabulary:
     def words(self, text: str) -> list[Word]:
         """The words of a text, less those that T5 reads as nothing, such as control codes."""
         words = []
-        for match in _WORD.finditer(text):
+        for match in WORD.finditer(text):
             start, end = match.span()
             spaced = start == 0 or text[start - 1].isspace()
             if ids := _word_ids(self._tokenizer, match.group(), spaced):
@@ -87,15 +74,6 @@ class Vocabulary:
                 for id_, role in self.role_names.items()
             },
         }
-
-
-def token_ids(words: Iterable[Word]) -> list[int]:
-    return [id_ for word in words for id_ in word.ids]
-
-
-def as_words(label: str) -> str:
-    """`Life.Die.n/a` as `life die`, and `PlaceOfArrest` as `place of arrest`."""
-    return " ".join(_NAME_PART.findall(label.replace("n/a", ""))).lower() or label
 
 
 @lru_cache(maxsize=200_000)

@@ -1,21 +1,17 @@
 """From a document's scores to its events."""
 
-from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
-from numbers import Real
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
 from docevent import storage
-from docevent.errors import UserError, suggestion
 from docevent.metrics.detection import detection_scores
 from docevent.models.detection.calibration import Calibration
 from docevent.models.detection.lessons import Lessons
+from docevent.models.thresholds import Threshold, by_type
 from docevent.records import Event
-
-Threshold = float | Mapping[str, float]  # for every type, or for some by name
 
 _FILE = "decision.json"
 _CANDIDATES = sorted((step / 100 for step in range(1, 100)), key=lambda each: abs(each - 0.5))
@@ -66,17 +62,7 @@ class Decision:
 
     def with_threshold(self, threshold: Threshold) -> Self:
         """A type that is given a threshold is never reported below it."""
-        given = (
-            threshold
-            if isinstance(threshold, Mapping)
-            else dict.fromkeys(self.thresholds, threshold)
-        )
-        for name, value in given.items():
-            if name not in self.thresholds:
-                hint = suggestion(name, self.thresholds)
-                raise UserError(f"The model does not know the type {name!r}.{hint}")
-            if not (isinstance(value, Real) and 0 <= float(value) <= 1):
-                raise UserError(f"A threshold is a probability, from 0 to 1, and not {value!r}.")
+        given = by_type(threshold, self.thresholds)
         fallbacks = [name for name in self.fallbacks if name not in given]
         return replace(self, thresholds={**self.thresholds, **given}, fallbacks=fallbacks)
 

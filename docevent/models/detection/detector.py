@@ -7,10 +7,11 @@ from typing import Self
 
 import numpy as np
 
-from docevent.models.detection.decision import Decision, Threshold
+from docevent.models.detection.decision import Decision
 from docevent.models.detection.lessons import model_input
+from docevent.models.thresholds import Threshold
 from docevent.records import Document
-from docevent.settings import DetectorSettings
+from docevent.settings import ClassifierSettings
 
 Scorer = Callable[[Sequence[str]], np.ndarray]  # texts to a score for each type
 
@@ -19,7 +20,7 @@ Scorer = Callable[[Sequence[str]], np.ndarray]  # texts to a score for each type
 class Detector:
     scorer: Scorer
     decision: Decision
-    settings: DetectorSettings
+    settings: ClassifierSettings
 
     def predict(self, documents: Sequence[Document]) -> list[Document]:
         """Each document with predicted events in place of its own. A blank one has none."""
@@ -35,7 +36,7 @@ class Detector:
         return replace(self, decision=self.decision.with_threshold(threshold))
 
     @classmethod
-    def load(cls, folder: Path, settings: DetectorSettings) -> Self:
+    def load(cls, folder: Path, settings: ClassifierSettings) -> Self:
         # Imported late: the SVM alone needs no torch, and an encoder no scikit-learn.
         decision = Decision.load(folder)
         if settings.is_svm:

@@ -13,7 +13,7 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from docevent.models.devices import default_device, encoder_tokens, map_by_length, mixed_precision
 from docevent.models.pretrained import load_pretrained
-from docevent.settings import DetectorSettings
+from docevent.settings import ClassifierSettings
 
 Window = list[int]
 
@@ -32,7 +32,7 @@ class Example:
 class Windows:
     """Cuts texts into the encoder's inputs."""
 
-    def __init__(self, name: str, settings: DetectorSettings) -> None:
+    def __init__(self, name: str, settings: ClassifierSettings) -> None:
         # Text that spells a special token stays text.
         self.tokenizer = load_pretrained(
             AutoTokenizer.from_pretrained, name, split_special_tokens=True
@@ -51,7 +51,7 @@ class Windows:
 
 class EncoderClassifier(nn.Module):
     def __init__(
-        self, name: str, settings: DetectorSettings, types: list[str], exclusive: bool
+        self, name: str, settings: ClassifierSettings, types: list[str], exclusive: bool
     ) -> None:
         super().__init__()
         self.model: Any = load_pretrained(

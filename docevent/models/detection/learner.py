@@ -12,7 +12,7 @@ from docevent.models.detection.detector import Detector
 from docevent.models.detection.encoder import EncoderClassifier, Example, Windows
 from docevent.models.detection.lessons import Lessons
 from docevent.models.devices import Share
-from docevent.settings import DetectorSettings
+from docevent.settings import ClassifierSettings
 
 _MOST_WINDOWS = 4  # in a training example, whose activations must all fit in memory
 
@@ -24,7 +24,7 @@ class EncoderLessons:
     notes: list[str]
 
     @classmethod
-    def of(cls, lessons: Lessons, settings: DetectorSettings) -> Self:
+    def of(cls, lessons: Lessons, settings: ClassifierSettings) -> Self:
         most = 1 if settings.truncate else _MOST_WINDOWS
         documents = Windows(settings.model, settings)(lessons.texts)
         examples = [
@@ -42,10 +42,11 @@ class EncoderLessons:
 
 class EncoderLearner:
     state = None
+    fresh = ()  # the paper trains its new layer at the same rate
     detector: Detector | None = None  # as of the last dev score
 
     def __init__(
-        self, data: EncoderLessons, settings: DetectorSettings, saved: Path | None
+        self, data: EncoderLessons, settings: ClassifierSettings, saved: Path | None
     ) -> None:
         """Start from the pretrained model or, to resume, from the folder that `save` wrote."""
         name = str(saved / "encoder") if saved else settings.model

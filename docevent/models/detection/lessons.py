@@ -9,7 +9,7 @@ import numpy as np
 
 from docevent.errors import UserError
 from docevent.records import Document, event_types, titled_text
-from docevent.settings import DetectorSettings
+from docevent.settings import ClassifierSettings
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Lessons:
 
     @classmethod
     def of(
-        cls, train: Sequence[Document], dev: Sequence[Document], settings: DetectorSettings
+        cls, train: Sequence[Document], dev: Sequence[Document], settings: ClassifierSettings
     ) -> Self:
         train, dev = ([d for d in each if d.events is not None] for each in (train, dev))
         check_learnable(train)
@@ -55,6 +55,6 @@ def check_learnable(train: Sequence[Document]) -> None:
         )
 
 
-def model_input(document: Document, settings: DetectorSettings) -> str:
+def model_input(document: Document, settings: ClassifierSettings) -> str:
     """An accent is the same word whether it was saved with its letter or after it."""
     return normalize("NFC", titled_text(document) if settings.title else document.text)

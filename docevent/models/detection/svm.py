@@ -17,7 +17,7 @@ from docevent.models.detection.decision import Decision
 from docevent.models.detection.lessons import Lessons
 from docevent.models.detection.terms import Terms
 from docevent.models.embedding import Embed, Embedder
-from docevent.settings import DetectorSettings
+from docevent.settings import ClassifierSettings
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Svm:
 
     @classmethod
     def fit(
-        cls, lessons: Lessons, settings: DetectorSettings, embed: Embed | None, seed: int
+        cls, lessons: Lessons, settings: ClassifierSettings, embed: Embed | None, seed: int
     ) -> Self:
         terms, vectors = Terms.fit(lessons.texts, lessons.labels, settings)
         features = _joined(vectors, lessons.texts, embed, settings)
@@ -52,7 +52,7 @@ class Svm:
             stream.write(save(arrays))
 
     @classmethod
-    def load(cls, folder: Path, settings: DetectorSettings) -> Self:
+    def load(cls, folder: Path, settings: ClassifierSettings) -> Self:
         arrays = load_file(folder / "svm.safetensors")
         terms = Terms(storage.read_json(folder / "terms.json"), arrays["terms"], settings)
         embed = Embedder(str(folder / "embedder")) if settings.embedder else None
@@ -60,7 +60,7 @@ class Svm:
 
 
 def train_svm(
-    lessons: Lessons, settings: DetectorSettings, embed: Embed | None, seed: int
+    lessons: Lessons, settings: ClassifierSettings, embed: Embed | None, seed: int
 ) -> tuple[Svm, Decision, float]:
     """The SVM, its decision rule, and their macro-F1 on dev."""
     svm = Svm.fit(lessons, settings, embed, seed)
@@ -73,7 +73,7 @@ def _joined(
     vectors: sparse.csr_matrix,
     texts: Sequence[str],
     embed: Embed | None,
-    settings: DetectorSettings,
+    settings: ClassifierSettings,
 ) -> sparse.csr_matrix:
     if not embed:
         return vectors
@@ -83,7 +83,11 @@ def _joined(
 
 
 def _separate(
-    features: sparse.csr_matrix, true: np.ndarray, types: int, settings: DetectorSettings, seed: int
+    features: sparse.csr_matrix,
+    true: np.ndarray,
+    types: int,
+    settings: ClassifierSettings,
+    seed: int,
 ) -> np.ndarray:
     """The weights, then the bias, that tell one type from the rest."""
     if true.all():

@@ -11,7 +11,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import normalize
 
 from docevent.errors import UserError
-from docevent.settings import DetectorSettings
+from docevent.settings import ClassifierSettings
 
 # scikit-learn's words, except that scripts with no spaces are read a character at a time.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, kana and Han
@@ -22,11 +22,11 @@ _WORD = rf"[{_UNSPACED}]|[^\W{_UNSPACED}]{{2,}}"
 class Terms:
     vocabulary: list[str]
     weights: np.ndarray  # for each term
-    settings: DetectorSettings
+    settings: ClassifierSettings
 
     @classmethod
     def fit(
-        cls, texts: Sequence[str], labels: np.ndarray, settings: DetectorSettings
+        cls, texts: Sequence[str], labels: np.ndarray, settings: ClassifierSettings
     ) -> tuple[Self, sparse.csr_matrix]:
         """The terms of these texts, and the texts' vectors."""
         counter = _counter(settings, min_df=settings.min_df, max_df=settings.max_df)
@@ -59,12 +59,12 @@ def correlations(vectors: sparse.csr_matrix, labels: np.ndarray) -> np.ndarray:
     return (vectors.T @ standard).max(1).clip(min=0) / len(labels) / deviation
 
 
-def _counter(settings: DetectorSettings, **options: object) -> CountVectorizer:
+def _counter(settings: ClassifierSettings, **options: object) -> CountVectorizer:
     return CountVectorizer(token_pattern=_WORD, ngram_range=(1, settings.ngrams), **options)
 
 
 def _vectors(
-    counts: sparse.csr_matrix, weights: np.ndarray, settings: DetectorSettings
+    counts: sparse.csr_matrix, weights: np.ndarray, settings: ClassifierSettings
 ) -> sparse.csr_matrix:
     vectors = counts.astype(float)
     if settings.sublinear:

@@ -10,10 +10,10 @@ from docevent.models import folder
 from docevent.models.arguments.learner import ExtractorLearner
 from docevent.models.arguments.network import add_tokens, load_t5
 from docevent.models.model import Model
-from docevent.settings import ExtractorSettings, Job
+from docevent.settings import Job, T5Settings
 from tests.making import fit_here, story
 
-KINDS = get_args(get_type_hints(ExtractorSettings)["demonstrations"])
+KINDS = get_args(get_type_hints(T5Settings)["demonstrations"])
 
 
 def fillers(documents):
@@ -108,7 +108,7 @@ def test_every_setting_and_control_predicts_the_same_from_a_moved_folder(trained
     stories, with_settings = trained
     learner, settings, data = with_settings(demonstrations=kind)
     learner.score_dev(lambda function, items: function(items))
-    learner.save(tmp_path / "weights")
+    learner.save(tmp_path / "weights" / "extractor")
     folder.export(tmp_path / "weights", Job(extractor=settings), data.ontology, tmp_path / "model")
     moved = (tmp_path / "model").rename(tmp_path / "moved")
 
@@ -162,9 +162,7 @@ def test_added_tokens_start_from_their_names_and_flan_keeps_its_own_output_matri
 
 def test_a_model_that_is_no_t5_is_refused(prepare):
     with pytest.raises(docevent.UserError, match="must be a T5"):
-        prepare(
-            [story("Men raided", "raided", attacker="Men")], model=ExtractorSettings().retriever
-        )
+        prepare([story("Men raided", "raided", attacker="Men")], model=T5Settings().retriever)
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")

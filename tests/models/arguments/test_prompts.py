@@ -12,7 +12,7 @@ from docevent.models.arguments.role_records import parse
 from docevent.models.arguments.vocabulary import Vocabulary
 from docevent.models.generation.greedy import Generated
 from docevent.ontology import EventType, all_roles, infer_ontology
-from docevent.settings import ExtractorSettings
+from docevent.settings import T5Settings
 from tests.corpora import shared
 from tests.making import story
 
@@ -21,7 +21,7 @@ ONTOLOGY = {"Attack": EventType({"attacker": "", "place": ""}), "Vote": EventTyp
 
 def make_prompter(model, ontology, **options):
     vocabulary = Vocabulary.from_pretrained(model, all_roles(ontology))
-    return Prompter(vocabulary, ontology, ExtractorSettings(**options))
+    return Prompter(vocabulary, ontology, T5Settings(**options))
 
 
 @pytest.fixture(scope="module")

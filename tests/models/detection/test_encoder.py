@@ -7,7 +7,7 @@ from docevent.models.detection.detector import Detector
 from docevent.models.detection.encoder import EncoderClassifier, Windows
 from docevent.models.detection.learner import EncoderLearner, EncoderLessons
 from docevent.models.detection.lessons import Lessons
-from docevent.settings import DetectorSettings
+from docevent.settings import ClassifierSettings
 from docevent.training.loop import fit
 from tests.making import labelled
 
@@ -16,7 +16,7 @@ FILLER = "The week was long. " * 20
 
 @pytest.fixture
 def settings(tiny_encoder):
-    return DetectorSettings(
+    return ClassifierSettings(
         model=tiny_encoder, window=32, epochs=30, batch_size=8, learning_rate=3e-3
     )
 

@@ -15,12 +15,12 @@ from docevent.models.detection.lessons import Lessons
 from docevent.models.detection.svm import train_svm
 from docevent.models.detection.terms import correlations
 from docevent.records import event_types
-from docevent.settings import DetectorSettings
+from docevent.settings import ClassifierSettings
 from tests.corpora import shared
 from tests.making import labelled
 
 PAPER = load_job("detect-svm", ["data.train=any"]).detector
-TERMS_ONLY = DetectorSettings(embedder=None, min_df=1)
+TERMS_ONLY = ClassifierSettings(embedder=None, min_df=1)
 
 
 def trained(train, dev, settings=TERMS_ONLY):

@@ -1,0 +1,1 @@
+"""Triggers and arguments as spans that an encoder selects."""
