@@ -33,15 +33,17 @@ __all__ = [
 ]
 
 
-def read(location: Location, format: str = "records") -> list[Document]:
-    """A file's documents: `records` (JSON Lines or Parquet), `rams`, `wikievents` or `docee`."""
+def read(
+    location: Location, format: str = "records", ontology: Location | None = None
+) -> list[Document]:
+    """The documents of a file, a folder or a glob. `ontology` says which columns are roles."""
     from docevent import formats
 
-    return formats.read(location, format)
+    return formats.read(location, format, formats.roles_in(ontology))
 
 
 def write(documents: Iterable[Document], location: Location) -> None:
-    """Write records: as Parquet if the name ends in `.parquet`, else as JSON Lines."""
+    """Write a `.parquet`, `.json`, `.csv` or `.label-studio.json` file, or else JSON Lines."""
     from docevent import formats
 
     formats.write(documents, location)
@@ -84,13 +86,8 @@ def evaluate(
     coref: bool = False,
     intervals: bool = False,
 ) -> dict[str, Any]:
-    """Score documents, or files of records, matched by id."""
-    from os import PathLike
-
+    """Score documents, or files of them, matched by id."""
     from docevent import metrics
+    from docevent.workflows.evaluate import read_both
 
-    gold, predicted = (
-        read(source) if isinstance(source, str | PathLike) else list(source)
-        for source in (gold, predicted)
-    )
-    return metrics.score(gold, predicted, coref=coref, intervals=intervals)
+    return metrics.score(*read_both(gold, predicted), coref=coref, intervals=intervals)

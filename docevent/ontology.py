@@ -1,6 +1,6 @@
 """Event types and the roles that each one has."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from docevent.errors import UserError, suggestion
@@ -35,21 +35,6 @@ def infer_ontology(documents: Iterable[Document]) -> Ontology:
 
 def all_roles(ontology: Ontology) -> list[str]:
     return sorted({role for event_type in ontology.values() for role in event_type.roles})
-
-
-def check_spelling(sources: Mapping[str, Iterable[Document]]) -> None:
-    """Refuse labels that differ only in case or spacing: they would be learnt and scored apart."""
-    first: dict[tuple[str, ...], tuple[str, str]] = {}
-    for source, documents in sources.items():
-        for document in documents:
-            for name, seen in infer_ontology([document]).items():
-                for labels in [(name,), *((name, role) for role in seen.roles)]:
-                    place = f"{source}, document {document.id!r}"
-                    key = tuple("".join(label.casefold().split()) for label in labels)
-                    label, where = first.setdefault(key, (labels[-1], place))
-                    if label != labels[-1]:
-                        clash = f"{labels[-1]!r} is spelt {label!r} in {where}"
-                        raise UserError(f"{place}: {clash}. Use one spelling.")
 
 
 def check_labels(documents: Iterable[Document], ontology: Ontology, source: str) -> None:

@@ -5,9 +5,11 @@ means "not annotated"; an empty tuple means "there are none".
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
+
+LONGEST_TEXT = 10_000_000  # characters
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -61,6 +63,11 @@ def event_types(document: Document) -> frozenset[str]:
     return frozenset(event.type for event in document.events or ())
 
 
+def mostly_triggered(documents: Iterable[Document]) -> bool:
+    events = [event for document in documents for event in document.events or ()]
+    return 2 * sum(event.trigger is not None for event in events) > len(events)
+
+
 def titled_text(document: Document) -> str:
     """The text, with the title as its first sentence."""
     title = (document.title or "").strip()
@@ -88,6 +95,8 @@ def merged_events(document: Document) -> list[Event]:
 
 def faults(document: Document) -> Iterator[str]:
     """Each way in which a document breaks the rules of the record."""
+    if len(document.text) > LONGEST_TEXT:
+        yield f"the text has over {LONGEST_TEXT:,} characters, the most that a document may have"
     if half := _SURROGATE.search(titled_text(document)):
         yield f"{half.group()!a} is half of a character"
     for event in document.events or ():

@@ -23,7 +23,7 @@ class DataSettings:
     )
     test: str | None = option(None, "The file that is scored once, at the end.")
     format: str = option(
-        "records", "The format of those files: `records`, `rams`, `wikievents` or `docee`."
+        "records", "The [format](formats.md) of those files. `records` goes by each file's name."
     )
     corpus: Literal["sample", "rams", "wikievents", "docee"] | None = option(
         None,

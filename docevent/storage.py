@@ -98,15 +98,6 @@ def read_bytes(location: Location) -> bytes:
         return stream.read()
 
 
-def read_text(location: Location) -> str:
-    content = read_bytes(location)
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise UserError(f"{location}, line {line}: this is not UTF-8; save it as UTF-8.") from None
-
-
 def read_yaml(location: Location) -> Any:
     try:
         return yaml.load(read_bytes(location), _YamlLoader)

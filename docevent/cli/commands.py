@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import docevent
-from docevent.cli import printing
+from docevent.cli import console, printing
 from docevent.errors import UserError
 
 app = typer.Typer(
@@ -27,10 +27,57 @@ Overrides = Annotated[
 ]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Check the job and print the plan.")]
 Input = Annotated[str, typer.Argument(metavar="INPUT", help="A file, a folder or a glob.")]
-Output = Annotated[str, typer.Argument(metavar="OUTPUT", help="A .jsonl or .parquet file.")]
+_WRITTEN = "A .jsonl, .parquet, .json, .csv or .label-studio.json file"
+Output = Annotated[str, typer.Argument(metavar="OUTPUT", help=f"{_WRITTEN}.")]
+Model = Annotated[str, typer.Argument(metavar="MODEL", help="A model folder.")]
 Format = Annotated[
-    str, typer.Option(help="The first file's format: records, rams, wikievents or docee.")
+    str,
+    typer.Option(
+        help="The first input's format. `records` goes by the file's name; the others are table, "
+        "brat, label-studio, rams, wikievents and docee."
+    ),
 ]
+OntologyFile = Annotated[
+    str | None, typer.Option(metavar="FILE", help="An ontology, to say which columns are roles.")
+]
+GivenEvents = Annotated[
+    bool,
+    typer.Option(
+        "--given-events",
+        help="Keep the input's types and triggers. The default for a model with no detector.",
+    ),
+]
+
+
+@app.command()
+def init(
+    source: Input,
+    job: Annotated[str, typer.Argument(metavar="JOB", help="The .yaml file to write.")],
+    format: Format = "records",
+) -> None:
+    """Write a job and an ontology for your labelled data."""
+    from docevent.workflows.init import init
+
+    for note in init(source, job, format):
+        console.line(note)
+    console.line("Edit them if you like, then:")
+    console.suggest("train", job)
+
+
+@app.command()
+def check(
+    inputs: Annotated[
+        list[str], typer.Argument(metavar="INPUT...", help="Splits, with train first; or a job.")
+    ],
+    format: Format = "records",
+    ontology: OntologyFile = None,
+) -> None:
+    """Describe a corpus and list its faults. Exits with 1 if it has any."""
+    from docevent.cli.findings import show
+    from docevent.workflows.check import check
+
+    show(findings := check(inputs, format, ontology))
+    raise typer.Exit(1 if findings.faults else 0)
 
 
 @app.command()
@@ -79,19 +126,11 @@ def augment(name: JobName, overrides: Overrides = None, dry_run: DryRun = False)
 
 @app.command()
 def predict(
-    model: Annotated[str, typer.Argument(metavar="MODEL", help="A model folder.")],
+    model: Model,
     source: Input,
-    output: Annotated[
-        str, typer.Argument(metavar="OUTPUT", help="A .jsonl or .parquet file, or a folder.")
-    ],
+    output: Annotated[str, typer.Argument(metavar="OUTPUT", help=f"{_WRITTEN}, or a folder.")],
     format: Format = "records",
-    given_events: Annotated[
-        bool,
-        typer.Option(
-            "--given-events",
-            help="Keep the input's types and triggers. The default for a model with no detector.",
-        ),
-    ] = False,
+    given_events: GivenEvents = False,
     thresholds: Annotated[
         list[str] | None,
         typer.Option(
@@ -120,6 +159,7 @@ def evaluate(
     gold: Annotated[str, typer.Argument(metavar="GOLD")],
     predicted: Annotated[str, typer.Argument(metavar="PREDICTED")],
     format: Format = "records",
+    ontology: OntologyFile = None,
     coref: Annotated[
         bool, typer.Option("--coref", help="Accept any mention of an entity.")
     ] = False,
@@ -129,7 +169,9 @@ def evaluate(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not tables.")] = False,
 ) -> None:
     """Score predicted records against gold, matched by id."""
-    scores = docevent.evaluate(docevent.read(gold, format), predicted, coref, intervals)
+    from docevent.workflows.evaluate import read_both
+
+    scores = docevent.evaluate(*read_both(gold, predicted, format, ontology), coref, intervals)
     if as_json:
         print(json.dumps(scores, indent=2))
     else:
@@ -137,16 +179,53 @@ def evaluate(
 
 
 @app.command()
-def convert(source: Input, output: Output, format: Format = "records") -> None:
-    """Write a file in any supported format as records."""
+def convert(
+    source: Input, output: Output, format: Format = "records", ontology: OntologyFile = None
+) -> None:
+    """Write documents in another format."""
     from docevent.formats.sources import expand
+    from docevent.workflows.check import unplaced
     from docevent.workflows.output import lasting
 
-    documents = docevent.read(source, format)
+    documents = docevent.read(source, format, ontology)
     if lasting(output) in {file.absolute().location for file in expand(source).values()}:
         raise UserError(f"{output} is the input. Name another output.")
     docevent.write(documents, output)
+    for remark in unplaced(documents, source):
+        print(remark, file=sys.stderr)
     print(f"Wrote {len(documents):,} documents to {output}.", file=sys.stderr)
+
+
+@app.command()
+def report(
+    inputs: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="INPUT...", help="A run's folder, documents, or gold and predicted."
+        ),
+    ],
+    output: Annotated[str, typer.Argument(metavar="PAGE", help="The .html file to write.")],
+    format: Format = "records",
+    ontology: OntologyFile = None,
+) -> None:
+    """Write one HTML page, which needs no network."""
+    from docevent.workflows.report import report
+
+    report(inputs, output, format, ontology)
+    print(f"Wrote {output}.", file=sys.stderr)
+
+
+@app.command()
+def serve(
+    model: Model,
+    host: Annotated[str, typer.Option(help="Any other needs DOCEVENT_TOKEN.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=1, max=65535)] = 8000,
+    given_events: GivenEvents = False,
+) -> None:
+    """Answer POST /predict until Ctrl-C."""
+    from docevent.workflows.serve import serve
+
+    serve(model, host, port, given_events)
 
 
 def _threshold(typed: list[str]) -> float | dict[str, float]:

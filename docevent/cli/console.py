@@ -1,6 +1,10 @@
 """Lines and tables on stdout. Users' text is never read as markup."""
 
+import shlex
+import sys
 from collections.abc import Iterable, Sequence
+from pathlib import Path
+from shutil import which
 from typing import Any
 
 from rich import box
@@ -10,6 +14,12 @@ from rich.table import Table
 
 def line(text: str, style: str | None = None) -> None:
     _console().print(text, style=style, soft_wrap=True)
+
+
+def suggest(*arguments: str) -> None:
+    """A command to paste. The script of an environment that is not active is not on the PATH."""
+    is_off_path = Path(sys.argv[0]).name == "docevent" and not which("docevent")
+    line(f"  {shlex.join([sys.argv[0] if is_off_path else 'docevent', *arguments])}")
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

@@ -1,18 +1,14 @@
 """What the commands print of their results."""
 
-import shlex
-import sys
 from itertools import islice
-from pathlib import Path
-from shutil import which
 from typing import Any
 
 import docevent
-from docevent.cli.console import line, percent, spread, table
+from docevent.cli.console import line, percent, spread, suggest, table
+from docevent.metrics import NAMES
 from docevent.settings import Job
 
-_ARGUMENT_SCORES = {"arg_i": "Arg-I", "arg_c": "Arg-C", "head_c": "Head-C"}
-_SCORES = {**_ARGUMENT_SCORES, "trigger_c": "Trigger-C", "detection": "Detection (macro)"}
+_ARGUMENT_SCORES = {key: NAMES[key] for key in ("arg_i", "arg_c", "head_c")}
 _MEASURES = ("precision", "recall", "f1")
 _NO_EVENT = "(none)"
 _WIDEST_MATRIX = 10
@@ -22,9 +18,9 @@ _SHOWN_CHARACTERS = 400
 
 
 def evaluation(scores: dict[str, Any]) -> None:
-    _scores("Score", scores, _SCORES)
+    _scores("Score", scores, NAMES)
     for key, (low, high) in scores.get("intervals", {}).items():
-        line(f"{_SCORES[key]} F1, 95% interval: {percent(low)} to {percent(high)}")
+        line(f"{NAMES[key]} F1, 95% interval: {percent(low)} to {percent(high)}")
     if "span_accuracy" in scores:
         span, role = percent(scores["span_accuracy"]), percent(scores["role_accuracy"])
         line(f"Span accuracy {span}, role accuracy {role}")
@@ -42,7 +38,7 @@ def run(scores: dict[str, Any], job: Job) -> None:
     split = "test" if "test" in scores else "dev"
     detection = "trigger_c" if "trigger_c" in scores[split] else "detection"
     shown = [detection] * bool(job.detector) + list(_ARGUMENT_SCORES) * bool(job.extractor)
-    _scores(split.capitalize(), scores[split], {key: _SCORES[key] for key in shown})
+    _scores(split.capitalize(), scores[split], {key: NAMES[key] for key in shown})
     if given := scores.get("given_events"):
         _scores("With the events given", given[split], _ARGUMENT_SCORES)
     if shown == ["detection"]:
@@ -58,7 +54,7 @@ def run(scores: dict[str, Any], job: Job) -> None:
 
 def grid(summary: dict[str, Any], job: Job) -> None:
     trials = summary["trials"]
-    metric = {**_SCORES, "detection": "macro-F1"}[summary["metric"]]
+    metric = {**NAMES, "detection": "macro-F1"}[summary["metric"]]
     dev = "mean of the stages" if job.detector and job.extractor else metric
     columns = {
         "Trial": [trial["name"] for trial in trials],
@@ -74,7 +70,7 @@ def grid(summary: dict[str, Any], job: Job) -> None:
             line(f"{trial['name']} failed: {trial['error']}")
     for group in summary["test"]:
         values = "".join(f", {axis}={value}" for axis, value in group["values"].items())
-        means = [f"{name} {spread(group[key])}" for key, name in _SCORES.items() if key in group]
+        means = [f"{name} {spread(group[key])}" for key, name in NAMES.items() if key in group]
         seeds = f"{group['seeds']} seed{'s' * (group['seeds'] > 1)}"
         line(f"Test over {seeds}{values}: {', '.join(means)}")
     line(f"\nThe best on dev was {summary['best']}.")
@@ -118,18 +114,14 @@ def _document(document: docevent.Document) -> None:
 
 
 def _next_command(job: Job, tested: bool) -> None:
-    # The script of a virtual environment that is not active is not on the PATH.
-    script, output = Path(sys.argv[0]), job.output
-    program = sys.argv[0] if script.name == "docevent" and not which("docevent") else "docevent"
+    output = job.output
     takes, source, result = (
-        ("an id and a text", "articles", "events")
-        if job.detector
-        else ("typed events", "events", "filled")
+        ("a text", "articles", "events") if job.detector else ("typed events", "events", "filled")
     )
     source = f"{output}/predictions" if tested else source
-    command = [program, "predict", f"{output}/model", f"{source}.jsonl", f"{output}/{result}.jsonl"]
     line(f"The model is in {output}/model. It takes any records with {takes}; try:")
-    line(f"  {shlex.join(command)}")
+    suggest("report", output, f"{output}/report.html")
+    suggest("predict", f"{output}/model", f"{source}.jsonl", f"{output}/{result}.jsonl")
 
 
 def _scores(title: str, scores: dict[str, Any], names: dict[str, str]) -> None:

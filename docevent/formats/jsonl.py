@@ -1,12 +1,16 @@
 """JSON Lines: one record a line, in UTF-8."""
 
 import json
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import is_dataclass
+from io import BytesIO
+from itertools import islice
 from typing import Any
 
 from docevent import storage
 from docevent.errors import UserError
+from docevent.formats import content
 from docevent.formats.validation import Row, document_from
 from docevent.records import Document
 from docevent.storage import File, Location
@@ -15,7 +19,27 @@ _BYTES_IN_A_SHARD = 2**20
 
 
 def read(location: Location) -> Iterator[Row]:
-    return _rows(storage.read_bytes(location), location, first=1)
+    return _rows(content.read_bytes(location), location, first=1)
+
+
+def first(location: Location) -> Any:
+    """The first record, if there is one."""
+    return next((record for _, record in _rows(b"".join(_head(location)[:1]), location, 1)), None)
+
+
+def has_lines(location: Location) -> bool:
+    """Whether a `.json` file is JSON Lines, as Spark and others name it."""
+    head = _head(location)
+    return (
+        len(head) > 1
+        and head[0].removeprefix(BOM_UTF8).lstrip()[:1] + head[0].rstrip()[-1:] == b"{}"
+    )
+
+
+def _head(location: Location) -> list[bytes]:
+    with storage.reading(location) as stream:
+        lines = BytesIO(content.read_bytes(location)) if content.is_gzipped(location) else stream
+        return list(islice(filter(bytes.strip, lines), 2))
 
 
 def bounds(file: File) -> list[int]:
@@ -29,12 +53,12 @@ def read_part(location: Location, start: int, stop: int) -> list[Document]:
             stream.seek(start - 1)
             stream.readline(stop - start + 1)
         begin = stream.tell()
-        content = stream.read(stop - begin)
-        if content and not content.endswith(b"\n"):
-            content += stream.readline()
+        lines = stream.read(stop - begin)
+        if lines and not lines.endswith(b"\n"):
+            lines += stream.readline()
 
         def documents(first: int) -> list[Document]:
-            return [document_from(row, place) for place, row in _rows(content, location, first)]
+            return [document_from(row, place) for place, row in _rows(lines, location, first)]
 
         try:
             return documents(first=1)
@@ -46,9 +70,9 @@ def read_part(location: Location, start: int, stop: int) -> list[Document]:
             return documents(1 + sum(stream.read(size).count(b"\n") for size in sizes))
 
 
-def _rows(content: bytes, location: Location, first: int) -> Iterator[Row]:
+def _rows(lines: bytes, location: Location, first: int) -> Iterator[Row]:
     # Split the bytes: `str.splitlines` would also break at U+2028 inside a text.
-    for number, line in enumerate(content.splitlines(), start=first):
+    for number, line in enumerate(lines.splitlines(), start=first):
         place = f"{location}, line {number}"
         try:
             if text := line.decode("utf-8-sig").strip():
@@ -62,8 +86,6 @@ def _rows(content: bytes, location: Location, first: int) -> Iterator[Row]:
         except UnicodeDecodeError:
             raise UserError(f"{place}: this is not UTF-8; save the file as UTF-8.") from None
         except json.JSONDecodeError as error:
-            if str(location).lower().endswith((".csv", ".tsv")):
-                raise UserError(f"{location} is a table; give the format as 'docee'.") from None
             raise UserError(
                 f"{place}: this is not one whole JSON object ({error.msg}: column {error.colno}). "
                 "JSON Lines has one object on each line, with no brackets or commas around it."
@@ -90,8 +112,8 @@ def encode(documents: Iterable[Document]) -> bytes:
 
 def join(encoded: Iterable[bytes], location: Location) -> None:
     with storage.writing(location) as stream:
-        for content in encoded:
-            stream.write(content)
+        for part in encoded:
+            stream.write(part)
 
 
 # JSON allows these inside a string, but many readers of lines break at them.

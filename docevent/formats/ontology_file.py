@@ -1,11 +1,23 @@
 """An ontology in YAML: for each type a list of roles, or its `description` and `roles`."""
 
+import math
 from typing import Any
+
+import yaml
 
 from docevent import storage
 from docevent.errors import UserError
-from docevent.ontology import EventType, Ontology
+from docevent.ontology import EventType, Ontology, all_roles
 from docevent.storage import Location
+
+_ADVICE = """\
+# Each event type and its roles. Descriptions are optional; the extractor reads them.
+# A table's column is a role if a type here lists it, and otherwise travels in `meta`.
+"""
+
+
+def roles_in(location: Location | None) -> list[str] | None:
+    return all_roles(read(location)) if location else None
 
 
 def read(location: Location) -> Ontology:
@@ -37,3 +49,17 @@ def _text(value: Any, place: str) -> str:
     if not isinstance(value, str):
         raise UserError(f"{place}: YAML reads {value!r} as something other than text; quote it.")
     return value
+
+
+def write(ontology: Ontology, location: Location) -> None:
+    entries = {
+        name: {"description": t.description, "roles": t.roles} for name, t in ontology.items()
+    }
+    storage.write_text(
+        location, _ADVICE + yaml.safe_dump(entries, sort_keys=False, allow_unicode=True)
+    )
+
+
+def quoted(text: str) -> str:
+    """As one YAML value."""
+    return yaml.safe_dump(text, default_style='"', allow_unicode=True, width=math.inf).strip()

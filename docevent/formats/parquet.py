@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 
 from docevent import storage
 from docevent.errors import UserError
+from docevent.formats import content
 from docevent.formats.validation import Row, document_from
 from docevent.records import Document
 from docevent.storage import File, Location
@@ -59,6 +60,12 @@ def from_table(table: pa.Table) -> list[Document]:
 def read(location: Location) -> Iterator[Row]:
     with _opened(location) as file:
         return _rows(file.read(), str(location))
+
+
+def first(location: Location) -> Any:
+    """The first row, if there is one."""
+    with _opened(location) as file:
+        return next((batch.to_pylist()[0] for batch in file.iter_batches(1)), None)
 
 
 def bounds(file: File) -> list[int]:
@@ -112,15 +119,17 @@ def encode(documents: Iterable[Document]) -> bytes:
 
 def join(encoded: Iterable[bytes], location: Location) -> None:
     with storage.writing(location) as stream, pq.ParquetWriter(stream, SCHEMA) as writer:
-        for content in encoded:
-            writer.write_table(pq.ParquetFile(pa.BufferReader(content)).read().cast(SCHEMA))
+        for part in encoded:
+            writer.write_table(pq.ParquetFile(pa.BufferReader(part)).read().cast(SCHEMA))
 
 
 @contextmanager
 def _opened(location: Location) -> Iterator[pq.ParquetFile]:
     try:
         with storage.reading(location) as stream:
-            yield pq.ParquetFile(stream)
+            zipped = content.is_gzipped(location)
+            source = pa.BufferReader(content.read_bytes(location)) if zipped else stream
+            yield pq.ParquetFile(source, buffer_size=2**20, pre_buffer=False)
     except pa.ArrowInvalid:
         raise UserError(f"{location} is not a whole Parquet file.") from None
 

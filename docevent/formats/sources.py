@@ -9,6 +9,11 @@ from docevent import storage
 from docevent.errors import UserError
 from docevent.storage import File, Location
 
+# Such as `_SUCCESS`, `.part-0.crc`, Excel's `~$a.xlsx`, and brat's files, which go with a text.
+_BESIDE_THE_DATA = re.compile(
+    r"(^|/)([._]|~\$|(README|LICEN[CS]E|Thumbs\.db|desktop\.ini)(\.\w+)?$)|\.(ann|conf)(\.gz)?$"
+)
+
 
 def expand(source: Location) -> dict[str, File]:
     """The files in order, each by its path below the folder that they share."""
@@ -30,9 +35,11 @@ def expand(source: Location) -> dict[str, File]:
 
 
 def _visible(folder: str, depth: int | None = None) -> dict[str, File]:
-    """Without what tools keep beside the data, such as `_SUCCESS` and `.part-0.crc`."""
     files = storage.files(folder, recursive=depth != 1)
-    return {name: file for name, file in files.items() if not re.search(r"(^|/)[._]", name)}
+    for name in files:
+        if name.endswith(".ann") and f"{name.removesuffix('.ann')}.txt" not in files:
+            raise UserError(f"{files[name].location} has no .txt file beside it.")
+    return {name: file for name, file in files.items() if not _BESIDE_THE_DATA.search(name)}
 
 
 def _matches(parts: list[str], pattern: list[str]) -> bool:

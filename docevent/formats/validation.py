@@ -2,11 +2,13 @@
 
 import difflib
 from dataclasses import fields
+from functools import lru_cache
 from typing import Any
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from docevent.errors import UserError, explain
+from docevent.formats import columns
 from docevent.records import Document, Event, faults
 
 Row = tuple[str, Any]  # a place to name in errors, and the record found there
@@ -26,7 +28,8 @@ def document_from(record: Any, place: str) -> Document:
         raise UserError(f"{place}: this looks like RAMS; give the format as 'rams'.")
     if "event_mentions" in record and "id" not in record:
         raise UserError(f"{place}: this looks like WikiEvents; give the format as 'wikievents'.")
-    record = _with_meta(record, Document, place)
+    record = _with_meta(_with_usual_names(record), Document, place)
+    record["id"] = "" if record.get("id") is None else record["id"]  # reading gives it one
     if isinstance(record.get("events"), list):
         record["events"] = [_with_meta(event, Event, place) for event in record["events"]]
     try:
@@ -38,6 +41,17 @@ def document_from(record: Any, place: str) -> Document:
     for problem in faults(document):
         raise UserError(f"{place}: {problem}.")
     return document
+
+
+def _with_usual_names(record: dict[str, Any]) -> dict[str, Any]:
+    renamed = _renaming(tuple(record))
+    return {renamed.get(name, name): value for name, value in record.items()}
+
+
+@lru_cache
+def _renaming(names: tuple[str, ...]) -> dict[str, str]:
+    found = columns.recognize(names)
+    return {found[f]: f for f in ("id", "text", "title") if f in found and f not in names}
 
 
 def _with_meta(record: Any, kind: type, place: str) -> Any:

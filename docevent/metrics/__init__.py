@@ -3,4 +3,12 @@
 from docevent.metrics.heads import heads_available
 from docevent.metrics.scores import score
 
-__all__ = ["heads_available", "score"]
+__all__ = ["NAMES", "heads_available", "score"]
+
+NAMES = {
+    "trigger_c": "Trigger-C",
+    "arg_i": "Arg-I",
+    "arg_c": "Arg-C",
+    "head_c": "Head-C",
+    "detection": "Detection (macro)",
+}

@@ -13,7 +13,6 @@ from safetensors import SafetensorError
 
 from docevent import storage
 from docevent.errors import UserError
-from docevent.models.card import card
 from docevent.models.embedding import Embedder
 from docevent.models.model import Model
 from docevent.ontology import EventType, Ontology
@@ -27,7 +26,7 @@ MANIFEST = "manifest.json"
 def load(location: Location, given_events: bool = False) -> Model:
     """Load a model folder into this process. It needs no network and no Ray."""
     manifest = read_manifest(location)
-    ontology = {name: EventType(**fields) for name, fields in manifest["ontology"].items()}
+    ontology = ontology_of(manifest)
     with storage.reading_folder(location) as folder:
         try:
             stages = {
@@ -37,6 +36,10 @@ def load(location: Location, given_events: bool = False) -> Model:
         except SafetensorError as error:
             raise UserError(f"{location} has a damaged file; copy it again ({error}).") from None
     return Model(ontology, **stages)
+
+
+def ontology_of(manifest: dict) -> Ontology:
+    return {name: EventType(**fields) for name, fields in manifest["ontology"].items()}
 
 
 def stages_of(manifest: dict, given_events: bool) -> list[Any]:
@@ -86,7 +89,6 @@ def export(weights: Location, job: Job, ontology: Ontology, location: Location) 
         _copy_embedder(detector.embedder, f"{location}/detector/embedder")
     if isinstance(extractor, T5Settings) and extractor.uses_retriever:
         _copy_embedder(extractor.retriever, f"{location}/extractor/retriever")
-    storage.write_text(f"{location}/README.md", card(job, ontology))
     manifest = {
         "format_version": FORMAT_VERSION,
         "id": uuid.uuid4().hex,  # tells this model's predictions from another's

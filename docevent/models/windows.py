@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 
-from docevent.models.words import Word, token_ids
 from docevent.records import Span
+from docevent.words import Word, token_ids
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,8 @@ from typing import Any, Self
 
 from docevent import formats, storage
 from docevent.errors import UserError
-from docevent.formats import Shard, sources
+from docevent.formats import Shard, sources, writing
+from docevent.ontology import Ontology
 from docevent.records import Document
 from docevent.storage import File, Location
 from docevent.workflows.lock import exclusively
@@ -36,12 +37,19 @@ class Target:
     """An output file and the input files that make it."""
 
     location: str
-    files: tuple[File, ...]
+    files: tuple[tuple[str, File], ...]  # each with its name
     format: str
+
+    @property
+    def source(self) -> File:
+        """The only one, in a mirror."""
+        return self.files[0][1]
 
     @cached_property
     def shards(self) -> list[Shard]:
-        return [shard for file in self.files for shard in formats.shards(file, self.format)]
+        return [
+            shard for name, file in self.files for shard in formats.shards(file, name, self.format)
+        ]
 
 
 @dataclass(frozen=True)
@@ -57,13 +65,13 @@ class Destination:
         files, where, format = sources.expand(source), lasting(output), recipe["format"]
         files = {name: file.absolute() for name, file in files.items()}
         if not _is_folder(source, output):
-            formats.check_writable(output)
+            writing.check_writable(output)
             parent, _, name = where.rpartition("/")
-            targets = {name: Target(where, tuple(files.values()), format)}
+            targets = {name: Target(where, tuple(files.items()), format)}
             destination = cls(str(output), None, f"{parent}/_{name}.unfinished", recipe, targets)
         else:
             targets = {
-                _mirrored(n): Target(f"{where}/{_mirrored(n)}", (f,), format)
+                _mirrored(n): Target(f"{where}/{_mirrored(n)}", ((n, f),), format)
                 for n, f in files.items()
             }
             for name in files.keys() & {_mirrored(n) for n in files if _mirrored(n) != n}:
@@ -108,14 +116,14 @@ class Destination:
         documents, failed = map(int, counts.split())
         return Part(key, documents, failed, content)
 
-    def write(self, target: Target, contents: Iterable[bytes]) -> None:
+    def write(self, target: Target, contents: Iterable[bytes], ontology: Ontology) -> None:
         def then_marked() -> Iterator[bytes]:
             yield from contents
             self._mark(target, _UNSURE)  # before the file appears, so that it is known as ours
 
         if len(target.shards) > 1:
             storage.remove_partials(target.location)
-        formats.records(target.location).join(then_marked(), target.location)
+        writing.join(then_marked(), target.location, ontology)
         self._mark(target, _version(target))
 
     def _mark(self, target: Target, version: str) -> None:
@@ -144,7 +152,7 @@ class Destination:
             if name in present and _source(target) not in dict(marks):
                 raise UserError(
                     f"{self.name} already has a {name!r} that was not made from "
-                    f"{target.files[0].location}. Name another output."
+                    f"{target.source.location}. Name another output."
                 )
             if name not in present or marks != {(_source(target), _version(target))}:
                 remaining.append(target)
@@ -174,7 +182,7 @@ class Destination:
 
 def part_key(documents: Sequence[Document], location: str) -> str:
     """Of the content and not the place, so that mending a late line keeps the earlier shards."""
-    return _digest(repr((formats.records(location).__name__, documents)))
+    return _digest(repr((writing.encoding(location).__name__, documents)))
 
 
 def _is_folder(source: Location, output: Location) -> bool:
@@ -189,11 +197,11 @@ def _mirrored(name: str) -> str:
 
 
 def _source(target: Target) -> str:
-    return _digest(target.files[0].location)
+    return _digest(target.source.location)
 
 
 def _version(target: Target) -> str:
-    return _digest(repr((target.files[0].size, target.files[0].changed)))
+    return _digest(repr((target.source.size, target.source.changed)))
 
 
 def _digest(text: str) -> str:

@@ -18,7 +18,7 @@ from docevent.settings import ClassifierSettings, Job
 from docevent.training import loop
 from docevent.workflows.augment import augmented
 from docevent.workflows.fitting import known_vectors, lessons_of
-from docevent.workflows.partition import fold
+from docevent.workflows.partition import folds
 from docevent.workflows.run import Run
 from docevent.workflows.splits import Splits
 
@@ -32,17 +32,18 @@ def cross_validate(
     placement = run.place(each, trial=True)
     documents = augmented(run, job, splits)
     embed = known_vectors(run, job, settings, lessons_of(run, job, settings, splits))
-    work = partial(_predict_fold, documents, splits.dev, settings, embed, job.seed)
+    parts = folds(documents, count, job.seed)
+    work = partial(_predict_fold, parts, splits.dev, settings, embed, job.seed)
     with run.progress.stage(f"Cross-validating in {count} folds"):
         predicted = map_tasks(work, range(count), placement)
-    gold = [fold(documents, number, count, job.seed)[1] for number in range(count)]
+    gold = [held_out for _, held_out in parts]
     f1 = [metrics.score(*pair)["detection"]["f1"] for pair in zip(gold, predicted, strict=True)]
     pooled = metrics.score(*([d for each in side for d in each] for side in (gold, predicted)))
     return {"mean": fmean(f1), "std": stdev(f1), "folds": f1, **pooled}
 
 
 def _predict_fold(
-    documents: list[Document],
+    parts: list[tuple[list[Document], list[Document]]],
     dev: list[Document],
     settings: ClassifierSettings,
     embed: Embed | None,
@@ -50,7 +51,7 @@ def _predict_fold(
     number: int,
 ) -> list[Document]:
     """As in the run itself, dev picks the epoch and the thresholds; the fold picks nothing."""
-    train, held_out = fold(documents, number, settings.folds or 0, seed)
+    train, held_out = parts[number]
     lessons = Lessons.of(train, dev, settings)
     if not settings.is_svm:
         return _predict_by_encoder(lessons, held_out, settings, seed)

@@ -15,6 +15,7 @@ from docevent.storage import Location
 from docevent.workflows.lock import exclusively
 
 SUMMARIES = "summaries.jsonl"
+DEV_GOLD, DEV_PREDICTIONS = "dev-gold.jsonl", "dev-predictions.jsonl"
 
 # These may change between attempts: they say where and how a run happens, not what it computes.
 _FREE = (
@@ -28,7 +29,17 @@ _FREE = (
         for key in ("micro_batch_size", "recompute", "checkpoint_minutes")
     ),
 )
-_OWN = ("model", "metrics.json", "predictions.jsonl", "tune.json", "training", "trials", "vectors")
+_OWN = (
+    DEV_GOLD,
+    DEV_PREDICTIONS,
+    "model",
+    "metrics.json",
+    "predictions.jsonl",
+    "tune.json",
+    "training",
+    "trials",
+    "vectors",
+)
 _RESULTS = (".safetensors", "best.json", "metrics.json")
 _COMMAND = "the command"
 _DATA = "the data"

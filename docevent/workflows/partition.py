@@ -8,9 +8,10 @@ from itertools import chain
 
 from scipy.cluster.hierarchy import DisjointSet
 
+from docevent.copies import near_copies
 from docevent.records import Document, event_types
 
-Article = list[Document]  # linked by their texts or their source URLs
+Article = list[Document]  # copies and near-copies, or passages with one source URL
 
 _ONE_HELD_OUT_IN = 10
 
@@ -60,11 +61,12 @@ def hold_out(
     return _divide(documents, spare[::-_ONE_HELD_OUT_IN])  # those with events are at the end
 
 
-def fold(
-    documents: Sequence[Document], number: int, count: int, seed: int
-) -> tuple[list[Document], list[Document]]:
-    """What a stratified fold trains on, and what it is scored on."""
-    return _divide(documents, _articles(documents, seed)[number::count])
+def folds(
+    documents: Sequence[Document], count: int, seed: int
+) -> list[tuple[list[Document], list[Document]]]:
+    """What each stratified fold trains on, and what it is scored on."""
+    articles = _articles(documents, seed)
+    return [_divide(documents, articles[number::count]) for number in range(count)]
 
 
 def fraction(documents: Sequence[Document], share: float) -> list[Document]:
@@ -89,6 +91,8 @@ def _articles(documents: Sequence[Document], seed: int) -> list[Article]:
     for document in sources:
         for mark in _marks(document):
             linked.merge(first.setdefault(mark, document.id), document.id)
+    for one, other in near_copies([source.text for source in sources]):
+        linked.merge(sources[one].id, sources[other].id)
     articles: dict[str, Article] = {}
     for document in sources:
         articles.setdefault(linked[document.id], []).append(document)

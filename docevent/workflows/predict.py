@@ -14,10 +14,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from docevent import formats
 from docevent.distributed import session
 from docevent.errors import UserError
-from docevent.formats import Shard
+from docevent.formats import Shard, writing
 from docevent.models import folder
 from docevent.models.thresholds import Threshold
 from docevent.settings import ClassifierSettings, ResourceSettings
@@ -75,9 +74,8 @@ def predict(
         for target in targets:
             own = islice(fresh, len(target.shards) - len(finished[target]))
             try:
-                destination.write(
-                    target, _contents(destination, target, finished[target], own, tally)
-                )
+                contents = _contents(destination, target, finished[target], own, tally)
+                destination.write(target, contents, folder.ontology_of(manifest))
             except _Unreadable as fault:  # one bad file must not hold up the rest of a feed
                 if len(targets) == 1:
                     raise
@@ -145,7 +143,7 @@ def _predictor(
             return Part(fault=str(error))
         results = loaded.predict(documents)
         failed = sum(document.error is not None for document in results)
-        content = formats.records(to).encode(results)
+        content = writing.encoding(to).encode(results)
         return Part(part_key(documents, to), len(results), failed, content)
 
     return predict_shard

@@ -9,10 +9,13 @@ import pyarrow as pa
 from docevent import formats, metrics, storage
 from docevent.formats import parquet
 from docevent.models import folder
+from docevent.models.card import card
 from docevent.models.model import Model
+from docevent.ontology import Corpus
 from docevent.records import Document
 from docevent.settings import ClassifierSettings, Job
 from docevent.workflows.folds import cross_validate
+from docevent.workflows.output import DEV_GOLD, DEV_PREDICTIONS
 from docevent.workflows.run import Run
 from docevent.workflows.splits import Splits
 
@@ -24,12 +27,16 @@ def finish(run: Run, job: Job, splits: Splits, weights: str, location: str) -> N
         predict = partial(_predict, run, job, f"{location}/model", splits)
         predicted = predict(given_events=False)
         scores = _scores(splits, predicted)
+        formats.write(splits.dev, f"{location}/{DEV_GOLD}")
+        formats.write(predicted[: len(splits.dev)], f"{location}/{DEV_PREDICTIONS}")
         if splits.test:
             formats.write(predicted[len(splits.dev) :], f"{location}/predictions.jsonl")
         if job.detector and job.extractor:
             scores["given_events"] = _scores(splits, predict(given_events=True))
     if isinstance(job.detector, ClassifierSettings) and job.detector.folds:
         scores["cross_validation"] = cross_validate(run, job, job.detector, splits)
+    about = card(job, Corpus(splits.ontology, splits.train), scores)
+    storage.write_text(f"{location}/model/README.md", about)
     storage.write_json(f"{location}/metrics.json", scores)
 
 

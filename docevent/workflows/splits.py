@@ -8,9 +8,10 @@ from itertools import chain
 from docevent import formats
 from docevent.errors import UserError
 from docevent.formats import corpora, ontology_file
+from docevent.formats.spelling import Spelling
 from docevent.models.detection.lessons import check_learnable
-from docevent.ontology import Corpus, Ontology, check_labels, check_spelling, infer_ontology
-from docevent.records import Document
+from docevent.ontology import Corpus, Ontology, all_roles, check_labels, infer_ontology
+from docevent.records import Document, mostly_triggered
 from docevent.settings import ClassifierSettings, DataSettings, Job, TriggerSettings
 from docevent.workflows import partition
 
@@ -35,18 +36,18 @@ class Splits:
 
 def load_splits(job: Job, needs_dev: bool = True) -> Splits:
     data = job.data
-    sources = _sources(data)
-    read = {split: formats.read(*source) for split, source in sources.items()}
+    sources = split_sources(data)
+    declared = ontology_file.read(data.ontology) if data.ontology else None
+    read = read_splits(sources, declared)
     documents = {split: _usable(job, split, sources[split][0], read[split]) for split in read}
-    has_triggers = _mostly_triggered(documents["train"])
+    has_triggers = mostly_triggered(documents["train"])
     notes = list(_first_stage(job, has_triggers))
     job = job if has_triggers else _with_classifier(job)
     if isinstance(job.detector, ClassifierSettings) and job.extractor:
         documents = {split: list(map(_untriggered, each)) for split, each in documents.items()}
     train, dev, test = (documents.get(split, []) for split in corpora.SPLITS)
 
-    check_spelling({sources[split][0]: each for split, each in documents.items()})
-    ontology = ontology_file.read(data.ontology) if data.ontology else infer_ontology(train)
+    ontology = declared or infer_ontology(train)
     check_labels(train, ontology, sources["train"][0])
     notes += [*_left_out(read, documents), *_flaws(documents, ontology)]
     held_out: list[Document] = []
@@ -67,7 +68,7 @@ def load_splits(job: Job, needs_dev: bool = True) -> Splits:
         train, held_out = partition.fraction(train, data.fraction), []
     if isinstance(job.detector, ClassifierSettings) and needs_dev:
         notes += _check_for_classifier(train, dev, job.detector.folds, job.seed)
-    if isinstance(job.detector, TriggerSettings) and not _mostly_triggered(dev):
+    if isinstance(job.detector, TriggerSettings) and not mostly_triggered(dev):
         raise UserError("Most training events have a trigger, and most dev events have none.")
     foreign, also = _corpus(data.foreign), [_corpus(name) for name in data.also]
     digest = _digest(data, *read.values(), foreign, *also)
@@ -79,13 +80,28 @@ def load_splits(job: Job, needs_dev: bool = True) -> Splits:
     )
 
 
+def read_splits(
+    sources: dict[str, tuple[str, str]], ontology: Ontology | None
+) -> dict[str, list[Document]]:
+    """All take their role columns and their spelling from the ontology, or else from train."""
+    read = {}
+    for split in sorted(sources, key=lambda name: name != "train"):
+        documents = formats.read(*sources[split], all_roles(ontology) if ontology else None)
+        read[split] = list(map(Spelling((), ontology), documents))
+        ontology = ontology or infer_ontology(documents)
+    return read
+
+
 def stream_train(job: Job) -> tuple[Iterable[Document], str]:
-    """The training documents, without holding them all, and the digest that `load_splits` gives."""
-    if job.data.fraction < 1:  # a share is drawn from all of them
+    """The training documents, and the digest that `load_splits` gives.
+
+    They are held only where one depends on the others: for its share, its rows or its spelling.
+    """
+    streams = {split: formats.Stream(*source) for split, source in split_sources(job.data).items()}
+    is_plain = all(stream.is_plain for stream in streams.values()) and not job.data.ontology
+    if job.data.fraction < 1 or not is_plain or Spelling(chain(*streams.values())).varies:
         splits = load_splits(job, needs_dev=False)
         return splits.train, splits.digest
-    streams = {split: formats.Stream(*source) for split, source in _sources(job.data).items()}
-    check_spelling({str(stream.source): stream for stream in streams.values()})
     others = map(_corpus, (job.data.foreign, *job.data.also))
     return streams["train"], _digest(job.data, *streams.values(), *others)
 
@@ -96,7 +112,7 @@ def downloads(data: DataSettings) -> list[str]:
     return [name for name in names if name in corpora.CORPORA and corpora.CORPORA[name].url]
 
 
-def _sources(data: DataSettings) -> dict[str, tuple[str, str]]:
+def split_sources(data: DataSettings) -> dict[str, tuple[str, str]]:
     """Each split's file and format."""
     sources = {}
     if data.corpus and not data.train:
@@ -117,17 +133,19 @@ def _usable(job: Job, split: str, path: str, documents: list[Document]) -> list[
         job.detector and split == "test" and any(d.events == () for d in sources)
     )
     if not (tests_for_false_events or any(d.events and _is_scorable(job, d) for d in sources)):
-        needed = "event with arguments" if job.extractor else "event"
-        raise UserError(f"{path} has no {needed}, so it can neither teach nor score.")
+        if not any(document.events for document in sources):
+            raise UserError(
+                f"{path} has no event, so it can neither teach nor score. "
+                "In a table, name the column of types event_type."
+            )
+        raise UserError(
+            f"{path} has no event with arguments, so it can neither teach nor score an extractor. "
+            "To train a detector alone, add extractor=null."
+        )
     if split != "train":
         return sources
     annotated = [document for document in sources if document.events is not None]
     return partition.with_summaries(annotated, [d for d in documents if d.events is not None])
-
-
-def _mostly_triggered(documents: list[Document]) -> bool:
-    events = [event for document in documents for event in document.events or ()]
-    return 2 * sum(event.trigger is not None for event in events) > len(events)
 
 
 def _with_classifier(job: Job) -> Job:
@@ -198,7 +216,7 @@ def _check_for_classifier(
             "No dev document has a type of the training data, so dev can choose nothing."
         )
     if folds:
-        parts = (partition.fold(train, number, folds, seed)[1] for number in range(folds))
+        parts = (held_out for _, held_out in partition.folds(train, folds, seed))
         if not all(any(document.events for document in part) for part in parts):
             raise UserError(f"Too few training documents have an event to make {folds} folds.")
     if all(document.events for document in train):

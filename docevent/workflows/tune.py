@@ -16,7 +16,7 @@ from docevent.settings import DataSettings, Job, TriggerSettings
 from docevent.training.loop import Step
 from docevent.workflows import selection
 from docevent.workflows.fitting import Fit, best_step, prepare
-from docevent.workflows.output import claimed
+from docevent.workflows.output import DEV_GOLD, DEV_PREDICTIONS, claimed
 from docevent.workflows.results import finish
 from docevent.workflows.run import Run, for_workers, running
 from docevent.workflows.splits import Splits, load_splits
@@ -154,6 +154,6 @@ def _score(run: Run, grid: _Grid, name: str, splits: dict[DataSettings, Splits])
 def _publish(trial: str, output: str) -> None:
     """Give the output the shape of a single run's, from the best trial."""
     copy_model(f"{trial}/model", f"{output}/model")
-    for name in ("predictions.jsonl", "metrics.json"):
+    for name in (DEV_GOLD, DEV_PREDICTIONS, "predictions.jsonl", "metrics.json"):
         if storage.exists(f"{trial}/{name}"):
             storage.write_text(f"{output}/{name}", storage.read_bytes(f"{trial}/{name}").decode())

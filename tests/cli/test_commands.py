@@ -44,6 +44,9 @@ def test_help_mistakes_and_plans_import_neither_torch_nor_ray(arguments):
         (["predict", "m", "a", "b", "--threshold", "high"], "takes a number"),
         (["evaluate", ".", "."], "is a folder"),
         (["predict", ".", "a.jsonl", "b.jsonl"], "is not a model folder"),
+        (["init", "a.csv", "job"], "should end in .yaml"),
+        (["report", "gold.jsonl", "predicted.jsonl"], "last an .html file"),
+        (["serve", "m", "--host", "0.0.0.0"], "Set DOCEVENT_TOKEN"),
     ],
 )
 def test_a_mistake_gets_one_sentence_and_leaves_nothing(tmp_path, arguments, message):

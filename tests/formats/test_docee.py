@@ -69,8 +69,7 @@ def test_the_csv_reads_the_same_however_it_was_saved(tmp_path, saved):
     [
         ("a.csv", CSV + "a,b\n", "line 5: this row has 2 cells for 4 columns"),
         ("a.csv", CSV + 'a,"b,c,d\n', "line 5: this row's quotes"),
-        ("a.csv", "title,body\n", "no header with a column named text"),
-        ("a.csv", (CSV + "é,b,c,d\n").encode("cp1252"), "line 5: this is not UTF-8"),
+        ("a.csv", "title,words\n", "no header with a column named text"),
         ("a.json", '[["t", "x", "A", []], ["t", "x"]]', "item 2: this is not DocEE's"),
         ("a.json", '[["t", "x", "A", [{"text": "x"}]]]', "item 1: an argument lacks 'start'"),
     ],
@@ -85,7 +84,5 @@ def test_a_wrong_offset_does_not_land_inside_another_word(tmp_path):
     assert read(tmp_path, "a.json", json.dumps([item]))[0].events[0].arguments[0].start == 19
 
 
-def test_a_csv_with_no_types_is_not_annotated_and_its_format_is_suggested(tmp_path):
+def test_a_csv_with_no_types_is_not_annotated(tmp_path):
     assert read(tmp_path, "a.csv", "title,text\nWet,Rain\n")[0].events is None
-    with pytest.raises(UserError, match="give the format as 'docee'"):
-        docevent.read(tmp_path / "a.csv")

@@ -7,44 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import docevent
-from docevent import Argument, Document, Event, Span, UserError
+from docevent import Document, Event, UserError
 from tests.corpora import shared
-
-names = st.text(min_size=1, max_size=5).filter(str.strip)
-scores = st.none() | st.floats(0, 1)
-metas = st.dictionaries(
-    st.text(max_size=4), st.none() | st.integers() | st.lists(names), max_size=2
-)
+from tests.formats.strategies import documents
 
 
-@st.composite
-def documents(draw):
-    text = draw(st.text(min_size=1, max_size=20))
-    ends = st.lists(st.integers(0, len(text)), min_size=2, max_size=2, unique=True).map(sorted)
-    spans = ends.map(lambda pair: Span(text[pair[0] : pair[1]], *pair))
-    some = lambda items: st.lists(items, max_size=2).map(tuple)  # noqa: E731
-    located = st.builds(
-        lambda r, s, p, m: Argument(r, s.text, s.start, s.end, p, m),
-        names,
-        spans,
-        scores,
-        some(spans),
-    )
-    arguments = st.none() | some(located | st.builds(Argument, names, names))
-    events = st.builds(Event, names, st.none() | spans, arguments, scores, metas)
-    maybe = st.none() | names
-    return Document(
-        draw(names),
-        text,
-        draw(maybe),
-        draw(st.none() | some(events)),
-        draw(metas),
-        draw(maybe),
-        draw(maybe),
-    )
-
-
-@pytest.mark.parametrize("name", ["records.jsonl", "records.parquet"])
+@pytest.mark.parametrize("name", ["records.jsonl", "records.parquet", "records.json"])
 @given(st.lists(documents(), max_size=3, unique_by=lambda document: document.id))
 def test_any_documents_round_trip(tmp_path_factory, name, written):
     path = tmp_path_factory.getbasetemp() / name
@@ -85,8 +53,8 @@ def test_parquet_needs_only_id_and_text(tmp_path):
 
 
 def test_a_name_that_promises_another_format_is_not_written(tmp_path):
-    with pytest.raises(UserError, match=r"\.jsonl or \.parquet"):
-        docevent.write([], tmp_path / "out.csv")
+    with pytest.raises(UserError, match=r"name a \.jsonl"):
+        docevent.write([], tmp_path / "out.xlsx")
 
 
 def with_argument(**argument):

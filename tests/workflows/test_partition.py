@@ -32,7 +32,7 @@ def assert_no_leak(documents, train, held_out):
 
 @given(corpora(), st.integers(2, 5), st.integers(0, 3))
 def test_no_summary_or_copy_crosses_a_fold_and_each_original_is_scored_once(documents, count, seed):
-    folds = [partition.fold(documents, number, count, seed) for number in range(count)]
+    folds = partition.folds(documents, count, seed)
     for train, held_out in folds:
         assert_no_leak(documents, train, held_out)
     scored = sorted(document.id for _, held_out in folds for document in held_out)
@@ -57,7 +57,7 @@ def test_a_fraction_keeps_the_summaries_of_its_documents_only(documents):
 def test_each_fold_has_its_share_of_a_rare_type():
     documents = [labelled(str(n), f"text {n}", "Rare" if n < 5 else "Common") for n in range(50)]
     for number in range(5):
-        types = [d.events[0].type for d in partition.fold(documents, number, 5, 0)[1]]
+        types = [d.events[0].type for d in partition.folds(documents, 5, 0)[number][1]]
         assert (types.count("Rare"), types.count("Common")) == (1, 9)
 
 
@@ -67,12 +67,12 @@ def test_passages_of_one_source_url_stay_together():
         for n in range(8)
     ]
     for number in range(4):
-        assert len({d.meta["source_url"] for d in partition.fold(documents, number, 4, 0)[1]}) == 1
+        assert len({d.meta["source_url"] for d in partition.folds(documents, 4, 0)[number][1]}) == 1
 
 
 def test_a_filler_for_a_missing_url_links_nothing():
     documents = [replace(labelled(n, n, "A"), meta={"source_url": "N/A"}) for n in "abcd"]
-    assert len(partition.fold(documents, 0, 2, 0)[1]) == 2
+    assert len(partition.folds(documents, 2, 0)[0][1]) == 2
 
 
 def test_a_type_is_rare_below_the_threshold_and_summaries_do_not_count_towards_it():
@@ -82,3 +82,11 @@ def test_a_type_is_rare_below_the_threshold_and_summaries_do_not_count_towards_i
     assert partition.rare(documents[1:3], 3, held_out=documents[:1]) == [documents[2]]
     summarized = [*documents, summary(documents[3])]
     assert [document.id for document in partition.rare(summarized, below=3)] == ["2"]
+
+
+def test_near_copies_stay_together(sample):
+    stories = sample["train"][:20]
+    edited = [replace(each, id=f"{each.id}+", text=f"GENOA (AP) {each.text}") for each in stories]
+    for _, held_out in partition.folds(stories + edited, 4, 0):
+        ids = {document.id for document in held_out}
+        assert len(ids) == 2 * len({id_.removesuffix("+") for id_ in ids}) > 0

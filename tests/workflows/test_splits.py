@@ -50,12 +50,12 @@ def test_a_training_label_outside_the_ontology_is_named(tmp_path):
 
 
 @pytest.mark.parametrize(("type", "role"), [("attack ", "place"), ("Attack", "Place")])
-def test_two_spellings_of_a_label_are_refused(tmp_path, type, role):
+def test_dev_takes_trains_spelling_of_a_label(tmp_path, type, role):
     docevent.write(
         [story("Raid in Varna", "Raid", type=type, **{role: "Varna"})], tmp_path / "d.jsonl"
     )
-    with pytest.raises(UserError, match=r"d\.jsonl, document 'd': .* is spelt .*train\.jsonl"):
-        splits_of(corpus="sample", dev=str(tmp_path / "d.jsonl"))
+    (event,) = splits_of(corpus="sample", dev=str(tmp_path / "d.jsonl")).dev[0].events
+    assert (event.type, event.arguments[0].role) == ("Attack", "place")
 
 
 def test_test_texts_that_are_in_train_are_counted(sample, tmp_path):
@@ -66,7 +66,7 @@ def test_test_texts_that_are_in_train_are_counted(sample, tmp_path):
 
 def test_a_split_with_no_labels_is_refused(tmp_path):
     docevent.write([Document("a", "Text.")], tmp_path / "test.jsonl")
-    with pytest.raises(UserError, match=r"test\.jsonl has no event with arguments"):
+    with pytest.raises(UserError, match=r"test\.jsonl has no event"):
         splits_of(corpus="sample", test=str(tmp_path / "test.jsonl"))
 
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from docevent.models.arguments.prompts import Prompt, Prompter
 from docevent.models.windows import Window
-from docevent.models.words import as_words
 from docevent.records import Document, Span
+from docevent.words import as_words
 
 _LABELS = ("schema", "random-labels", "random-words")
 

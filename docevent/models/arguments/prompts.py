@@ -9,10 +9,10 @@ from docevent.models.arguments import role_records
 from docevent.models.arguments.vocabulary import Vocabulary
 from docevent.models.generation.greedy import Generated
 from docevent.models.windows import Window
-from docevent.models.words import as_words
 from docevent.ontology import Ontology
 from docevent.records import Argument, Event, Span
 from docevent.settings import T5Settings
+from docevent.words import as_words
 
 _MARKERS = 4  # the separator, both trigger markers and the end token
 

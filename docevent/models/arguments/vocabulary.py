@@ -10,7 +10,7 @@ from transformers import AutoConfig, AutoTokenizer
 
 from docevent.errors import UserError
 from docevent.models.pretrained import load_pretrained
-from docevent.models.words import WORD, Word, as_words, token_ids
+from docevent.words import WORD, Word, as_words, token_ids
 
 _SPACE = "▁"
 

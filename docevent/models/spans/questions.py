@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from docevent.models.spans.reader import Reader
 from docevent.models.windows import Window
-from docevent.models.words import as_words
 from docevent.ontology import EventType
 from docevent.records import Event
+from docevent.words import as_words
 
 Place = tuple[int, int]  # half-open, in words or in tokens
 

@@ -9,7 +9,7 @@ from transformers import AutoConfig, AutoTokenizer
 from docevent.errors import UserError
 from docevent.models.pretrained import load_pretrained
 from docevent.models.windows import Window
-from docevent.models.words import WORD, Word, token_ids
+from docevent.words import WORD, Word, token_ids
 
 _MOST_TOKENS_IN_A_WORD = 8  # so that a word in an unknown script cannot fill a window
 

@@ -9,7 +9,9 @@ from docevent import Document, Event
 from docevent.models import folder
 from docevent.models.arguments.learner import ExtractorLearner
 from docevent.models.arguments.network import add_tokens, load_t5
+from docevent.models.card import card
 from docevent.models.model import Model
+from docevent.ontology import Corpus
 from docevent.settings import Job, T5Settings
 from tests.making import fit_here, story
 
@@ -116,9 +118,11 @@ def test_every_setting_and_control_predicts_the_same_from_a_moved_folder(trained
         docevent.load(moved).predict(stories), learner.extractor.predict(stories)
     )
     suffixes = {path.suffix for path in moved.rglob("*") if path.is_file()}
-    assert suffixes == {".json", ".safetensors", ".md"}
+    assert suffixes <= {".json", ".safetensors", ".md"}
     assert len({path.stat().st_mode for path in moved.rglob("*") if path.is_file()}) == 1
-    warned = "holds training text" in (moved / "README.md").read_text()
+    warned = "holds training text" in card(
+        Job(extractor=settings), Corpus(data.ontology, stories), {}
+    )
     assert warned == (kind not in ("none", "random-words"))
 
 

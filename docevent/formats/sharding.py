@@ -1,0 +1,89 @@
+"""Files in parts that can be read by themselves."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
+from types import ModuleType
+
+from docevent import storage
+from docevent.errors import UserError
+from docevent.formats import brat, content, jsonl, label_studio, parquet, sheets, sources, table
+from docevent.formats.reading import Input, Namer, check_format, read_inputs
+from docevent.records import Document
+from docevent.storage import File, Location
+
+_DOCUMENTS_IN_A_SHARD = 500
+_SMALL = 2**18  # bytes of a file that is not worth reading just to cut it
+
+
+@dataclass(frozen=True)
+class Shard:
+    """Bytes of JSON Lines or rows of Parquet; or documents of a file that has to be read whole."""
+
+    location: str
+    name: str
+    format: str
+    is_seekable: bool = False
+    start: int = 0
+    stop: int | None = None
+
+    def read(self) -> list[Document]:
+        if self.is_seekable:
+            documents = _module(self.location).read_part(self.location, self.start, self.stop)
+            return list(map(Namer(), documents))
+        return _whole(storage.file(self.location), self.name, self.format)[self.start : self.stop]
+
+
+@dataclass(frozen=True)
+class Stream:
+    """A source's documents. Each pass reads them again, and holds one shard at a time."""
+
+    source: Location
+    format: str
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is all records that stand alone, in JSON Lines or Parquet."""
+        files = sources.expand(self.source).values()
+        return self.format == "records" and all(map(_is_seekable, files))
+
+    def __iter__(self) -> Iterator[Document]:
+        for name, file in sources.expand(self.source).items():
+            for shard in shards(file, name, self.format):
+                yield from shard.read()
+
+
+def shards(file: File, name: str, format: str) -> list[Shard]:
+    """At least one."""
+    check_format(format)
+    is_seekable, bounds = False, []
+    with suppress(UserError):  # reading the shard will raise it
+        if format == "records" and _is_seekable(file):
+            is_seekable, bounds = True, _module(file.location).bounds(file)
+        elif file.size > _SMALL:
+            count = len(_whole(file, name, format))
+            bounds = [*range(0, count, _DOCUMENTS_IN_A_SHARD), count]
+    parts = [Shard(file.location, name, format, is_seekable, *part) for part in pairwise(bounds)]
+    return parts or [Shard(file.location, name, format)]
+
+
+def _is_seekable(file: File) -> bool:
+    """Whether each of its lines or rows is a whole record."""
+    suffix = content.suffix(file.location)
+    if content.is_gzipped(file.location) or suffix in (*sheets.SUFFIXES, *brat.SUFFIXES):
+        return False
+    if suffix == ".json" and not jsonl.has_lines(file.location):
+        return False
+    first = _module(file.location).first(file.location)
+    return not (table.is_row(first) or label_studio.is_task(first))
+
+
+def _module(location: str) -> ModuleType:
+    return parquet if content.suffix(location) == ".parquet" else jsonl
+
+
+@lru_cache(maxsize=1)
+def _whole(file: File, name: str, format: str) -> list[Document]:
+    return read_inputs([Input(file.location, name)], format)

@@ -1,0 +1,1 @@
+"""The HTTP interface of a model. It knows neither Ray nor any one model."""
