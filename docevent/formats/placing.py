@@ -1,5 +1,6 @@
 """From a row's plain strings to an event with offsets."""
 
+import math
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -59,11 +60,12 @@ def placed_event(
     elif string:
         event["meta"] = {**extra["meta"], "trigger": string}
     if cells and offsets.get("annotated", True):
-        event["arguments"] = [
+        arguments = [
             {"role": role, **(vars(_nearest(spans, trigger)) if spans else {"text": text})}
             for role, each in fillers.items()
             for text, spans in each
         ]
+        event["arguments"] = sorted(arguments, key=lambda a: (a.get("start", math.inf), a["role"]))
     return event
 
 

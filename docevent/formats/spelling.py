@@ -1,8 +1,9 @@
-"""Labels that differ only in case or spacing are one label."""
+"""Labels that differ only in case, spacing or a closing full stop are one label."""
 
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
+from unicodedata import normalize
 
 from docevent.ontology import Ontology, all_roles
 from docevent.records import Document, Event
@@ -43,11 +44,11 @@ class Spelling:
 def _preferred(counts: Counter[str]) -> dict[str, str]:
     """None with stray spaces; of equally frequent ones, `Flood` before `flood` and `FLOOD`."""
 
-    def rank(label: str) -> tuple[bool, int, bool, str]:
-        return label == " ".join(label.split()), counts[label], label.istitle(), label
+    def rank(label: str) -> tuple[bool, int, bool, int, str]:
+        return label == " ".join(label.split()), counts[label], label.istitle(), -len(label), label
 
     return {_key(label): label for label in sorted(counts, key=rank)}
 
 
 def _key(label: str) -> str:
-    return "".join(label.casefold().split())
+    return "".join(normalize("NFKC", label).casefold().split()).rstrip(".")

@@ -41,7 +41,7 @@ CLEAN = [
             Event(
                 "Death",
                 span(RAIN, "died"),
-                (Argument("place", "the harbour"), Argument("dead", "12", 69, 71)),
+                (Argument("dead", "12", 69, 71), Argument("place", "the harbour")),
                 meta={"coder": "CD"},
             ),
         ),
@@ -115,7 +115,7 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, name):
 
 def test_rows_with_one_text_are_one_document_whose_id_is_the_same_in_any_file(tmp_path):
     (one,) = rows_of(
-        tmp_path, ["text", "type"], [RAIN, "Flood"], [f"{RAIN} ", "flood "], [RAIN, "Flood"]
+        tmp_path, ["text", "type"], [RAIN, "Flood"], [f"{RAIN} ", "flood "], [RAIN, "Ｆlood."]
     )
     assert [event.type for event in one.events] == ["Flood"] * 3
     assert one.events[0].arguments is None
