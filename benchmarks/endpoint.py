@@ -38,9 +38,7 @@ def main(source, port=8000, duration=20):
         times = [each for run in runs for each in run.result()]
         rate = len(times) / (time.perf_counter() - start)
         median, slow = 1000 * np.percentile(times, [50, 95])
-        print(
-            f"{clients} at once: {rate:.1f} a second; median {median:.0f} ms, 95% within {slow:.0f} ms"
-        )
+        print(f"{clients} at once: {rate:.1f} a second; median {median:.0f} ms, p95 {slow:.0f} ms")
 
 
 if __name__ == "__main__":

@@ -38,8 +38,9 @@ def read(
 ) -> list[Document]:
     """The documents of a file, a folder or a glob. `ontology` says which columns are roles."""
     from docevent import formats
+    from docevent.formats import ontology_file
 
-    return formats.read(location, format, formats.roles_in(ontology))
+    return formats.read(location, format, ontology_file.read(ontology))
 
 
 def write(documents: Iterable[Document], location: Location) -> None:

@@ -68,6 +68,11 @@ def mostly_triggered(documents: Iterable[Document]) -> bool:
     return 2 * sum(event.trigger is not None for event in events) > len(events)
 
 
+def without_triggers(document: Document) -> Document:
+    events = document.events and tuple(replace(e, trigger=None) for e in document.events)
+    return replace(document, events=events)
+
+
 def titled_text(document: Document) -> str:
     """The text, with the title as its first sentence."""
     title = (document.title or "").strip()

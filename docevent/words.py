@@ -26,4 +26,4 @@ def token_ids(words: Iterable[Word]) -> list[int]:
 
 def as_words(label: str) -> str:
     """`Life.Die.n/a` as `life die`, and `PlaceOfArrest` as `place of arrest`."""
-    return " ".join(_NAME_PART.findall(label.replace("n/a", ""))).lower() or label
+    return " ".join(_NAME_PART.findall(regex.sub(r"\bn/a\b", "", label))).lower() or label

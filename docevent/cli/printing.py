@@ -39,6 +39,8 @@ def run(scores: dict[str, Any], job: Job) -> None:
     detection = "trigger_c" if "trigger_c" in scores[split] else "detection"
     shown = [detection] * bool(job.detector) + list(_ARGUMENT_SCORES) * bool(job.extractor)
     _scores(split.capitalize(), scores[split], {key: NAMES[key] for key in shown})
+    if any_mention := scores.get("any_mention"):
+        _scores("Accepting any mention", any_mention[split], _ARGUMENT_SCORES)
     if given := scores.get("given_events"):
         _scores("With the events given", given[split], _ARGUMENT_SCORES)
     if shown == ["detection"]:
@@ -64,7 +66,10 @@ def grid(summary: dict[str, Any], job: Job) -> None:
     }
     if any(trial["cross_validation"] is not None for trial in trials):
         columns["Over the folds"] = [percent(trial["cross_validation"]) for trial in trials]
-    table([title.split(".")[-1] for title in columns], zip(*columns.values(), strict=True))
+    table(
+        [title.split(".")[-1] if len(job.stages) == 1 else title for title in columns],
+        zip(*columns.values(), strict=True),
+    )
     for trial in trials:
         if trial["error"]:
             line(f"{trial['name']} failed: {trial['error']}")

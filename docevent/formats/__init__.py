@@ -1,8 +1,7 @@
 """Readers and writers of documents."""
 
-from docevent.formats.ontology_file import roles_in
 from docevent.formats.reading import read
 from docevent.formats.sharding import Shard, Stream, shards
 from docevent.formats.writing import write
 
-__all__ = ["Shard", "Stream", "read", "roles_in", "shards", "write"]
+__all__ = ["Shard", "Stream", "read", "shards", "write"]

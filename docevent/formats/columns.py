@@ -5,18 +5,17 @@ from collections.abc import Iterable
 
 # Where a file has several of one kind, the first here counts, and the others go into `meta`.
 USUAL = {
-    "id": ("id", "doc_id", "document_id", "article_id", "story_id"),
+    "id": ("article_id", "doc_id", "document_id", "story_id", "id"),
     "text": (
         "text",
         "article_text",
+        "article_body",
         "full_text",
         "body",
         "content",
         "article",
         "story",
         "sentence",
-        "description",
-        "notes",
     ),
     "title": ("title", "headline"),
     "type": ("event_type", "type", "event", "label"),

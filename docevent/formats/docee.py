@@ -56,6 +56,8 @@ def _locate(mention: dict[str, Any], finder: Finder) -> dict[str, Any] | None:
 def _table(location: Location) -> Iterator[Row]:
     """Unlike in other tables, each row is a document, and no column is a role."""
     for place, row in sheets.read(location):
+        if isinstance(row, UserError):
+            raise row
         names = columns.recognize(row)
         id_, title, text, event_type = (
             row.pop(names.get(field), "") for field in ("id", "title", "text", "type")

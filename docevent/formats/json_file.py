@@ -6,14 +6,14 @@ from typing import Any
 
 from docevent import storage
 from docevent.errors import UserError
-from docevent.formats import content
+from docevent.formats import columns, content
 from docevent.formats.validation import Row
 from docevent.storage import Location
 
 
 def read(location: Location) -> Iterator[Row]:
     try:
-        value = json.loads(content.read_text(location))
+        value = parse(content.read_text(location), str(location))
     except json.JSONDecodeError as error:
         place = f"{location}, line {error.lineno}"
         raise UserError(f"{place}: this is not JSON ({error.msg}: column {error.colno}).") from None
@@ -21,11 +21,23 @@ def read(location: Location) -> Iterator[Row]:
         yield f"{location}, item {number}", item
 
 
+def parse(text: str, place: str) -> Any:
+    value = json.loads(text)
+    try:
+        if "\\ud" in text.lower():  # an escaped surrogate is text only as one of a pair
+            json.dumps(value, ensure_ascii=False).encode()
+    except UnicodeEncodeError as error:
+        half = ascii(error.object[error.start])
+        raise UserError(f"{place}: {half} is half of a character; remove it.") from None
+    return value
+
+
 def items(value: Any) -> list[Any]:
-    """A list may be wrapped, as in `{"articles": [...]}`."""
-    match list(value.values()) if isinstance(value, dict) else None:
-        case [list() as inner]:
-            return inner
+    """A list may be wrapped, as in `{"status": "ok", "articles": [...]}`."""
+    if isinstance(value, dict) and "text" not in columns.recognize(value):
+        lists = [each for each in value.values() if isinstance(each, list)]
+        if len(lists) == 1 and not isinstance(value.get("data"), dict):  # else Label Studio's task
+            return lists[0]
     return value if isinstance(value, list) else [value]
 
 

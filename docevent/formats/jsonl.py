@@ -10,7 +10,7 @@ from typing import Any
 
 from docevent import storage
 from docevent.errors import UserError
-from docevent.formats import content
+from docevent.formats import content, json_file
 from docevent.formats.validation import Row, document_from
 from docevent.records import Document
 from docevent.storage import File, Location
@@ -76,13 +76,7 @@ def _rows(lines: bytes, location: Location, first: int) -> Iterator[Row]:
         place = f"{location}, line {number}"
         try:
             if text := line.decode("utf-8-sig").strip():
-                record = json.loads(text)
-                if "\\ud" in text.lower():  # an escaped surrogate is text only as one of a pair
-                    json.dumps(record, ensure_ascii=False).encode()
-                yield place, record
-        except UnicodeEncodeError as error:
-            half = ascii(error.object[error.start])
-            raise UserError(f"{place}: {half} is half of a character; remove it.") from None
+                yield place, json_file.parse(text, place)
         except UnicodeDecodeError:
             raise UserError(f"{place}: this is not UTF-8; save the file as UTF-8.") from None
         except json.JSONDecodeError as error:

@@ -1,5 +1,6 @@
 """Label Studio's JSON export. A relation from a trigger to a span makes that span its argument."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -27,12 +28,11 @@ def is_task(record: Any) -> bool:
 def records(tasks: Sequence[Row]) -> Iterator[Row]:
     place = ""
     try:
-        types: set[str] = set()
         annotations = []
         for place, task in tasks:  # noqa: B007
             results = _results(task)
             annotations.append(None if results is None else _Annotation.of(results))
-            types |= annotations[-1].types() if annotations[-1] else set()
+        types = _types([annotation for annotation in annotations if annotation])
         for (place, task), annotation in zip(tasks, annotations, strict=True):
             record = _record(task)
             if annotation:
@@ -65,7 +65,7 @@ def _record(task: dict[str, Any]) -> dict[str, Any]:
 class _Annotation:
     regions: dict[tuple[Any, str], Result] = field(default_factory=dict)  # by id and label
     links: list[tuple[Any, Any, str | None]] = field(default_factory=list)  # from, to, and a role
-    choices: list[str] = field(default_factory=list)
+    choices: list[tuple[str, str]] = field(default_factory=list)  # a control, and its choice
 
     @classmethod
     def of(cls, results: list[Result]) -> "_Annotation":
@@ -75,7 +75,7 @@ class _Annotation:
                 for label in result["value"]["labels"]:
                     own.regions[result.get("id", number), label] = result
             elif result["type"] == "choices" and "start" not in result["value"]:
-                own.choices += result["value"]["choices"]
+                own.choices += [(result["from_name"], name) for name in result["value"]["choices"]]
         triggers = {id_ for (id_, _), r in own.regions.items() if _control(r) == TRIGGER}
         for link in (result for result in results if result["type"] == "relation"):
             ends = link["from_id"], link["to_id"]
@@ -86,14 +86,10 @@ class _Annotation:
             own.links += [(source, target, role) for role in link.get("labels") or [None]]
         return own
 
-    def types(self) -> set[str]:
-        """The labels that mark triggers here."""
-        sources = {source for source, _, _ in self.links}
-        return {label for id_, label in self.regions if id_ in sources}
-
     def events(self, place: str, finder: Finder, types: set[str]) -> list[dict[str, Any]]:
         """With no relation in the whole file, the spans are a choice's arguments, or triggers."""
-        whole: dict[str, Result] = {name: {"type": name, "arguments": []} for name in self.choices}
+        chosen = (name for control, name in self.choices if control == EVENT or not types)
+        whole: dict[str, Result] = {name: {"type": name, "arguments": []} for name in chosen}
         triggered: dict[Any, list[dict[str, Any]]] = {}
         fillers: dict[Any, list[dict[str, Any]]] = {}
         targets, loose = {target for _, target, _ in self.links}, []
@@ -112,9 +108,7 @@ class _Annotation:
                 loose.append(filler)
         for source, target, role in self.links:
             if source not in triggered:
-                raise UserError(
-                    f"{place}: a relation joins two spans, of which neither is a trigger."
-                )
+                raise UserError(f"{place}: a relation starts at a span that is no trigger.")
             for event in triggered[source]:
                 event["arguments"] += [f | {"role": role or f["role"]} for f in fillers[target]]
         events = [*(event for each in triggered.values() for event in each), *whole.values()]
@@ -123,6 +117,20 @@ class _Annotation:
         if loose:
             events[0]["arguments"] += loose
         return events
+
+
+def _types(annotations: list[_Annotation]) -> set[str]:
+    """The labels that mostly start relations, and the others of a control that has only such."""
+    balance, by_control = Counter[str](), defaultdict(set)
+    for annotation in annotations:
+        sources, targets = ({link[end] for link in annotation.links} for end in (0, 1))
+        for (id_, label), region in annotation.regions.items():
+            by_control[region["from_name"]].add(label)
+            if id_ in sources or id_ in targets:
+                balance[label] += 1 if id_ in sources else -1
+    types = {label for label in balance if balance[label] >= 0}
+    roles = balance.keys() - types
+    return types.union(*(each for each in by_control.values() if each & types and not each & roles))
 
 
 def _control(region: Result) -> str | None:

@@ -7,7 +7,7 @@ import yaml
 
 from docevent import storage
 from docevent.errors import UserError
-from docevent.ontology import EventType, Ontology, all_roles
+from docevent.ontology import EventType, Ontology
 from docevent.storage import Location
 
 _ADVICE = """\
@@ -16,11 +16,10 @@ _ADVICE = """\
 """
 
 
-def roles_in(location: Location | None) -> list[str] | None:
-    return all_roles(read(location)) if location else None
-
-
-def read(location: Location) -> Ontology:
+def read(location: Location | None) -> Ontology:
+    """With no location it is empty."""
+    if not location:
+        return {}
     types = storage.read_yaml(location)
     if not isinstance(types, dict) or not types:
         raise UserError(f"{location}: an ontology maps each event type to its roles.")

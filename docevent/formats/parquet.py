@@ -58,6 +58,7 @@ def from_table(table: pa.Table) -> list[Document]:
 
 
 def read(location: Location) -> Iterator[Row]:
+    content.check_size(storage.file(location).size, location)
     with _opened(location) as file:
         return _rows(file.read(), str(location))
 

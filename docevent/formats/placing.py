@@ -12,6 +12,7 @@ from docevent.records import Span
 
 JOINER = "; "  # between the fillers of one cell
 
+_TRIGGERS_COMPARED = 100  # with the fillers, where a long text has more matches
 _SEPARATORS = re.compile(r"[;|\r\n]")
 _NOTHING = {"", "-", "\u2013", "\u2014", "n/a", "#n/a", "na", "nan", "none", "null"}
 
@@ -26,47 +27,51 @@ def is_empty(cell: Any) -> bool:
     return not strings(cell)
 
 
-def placed_event(
-    type_: str,
-    trigger_cell: str,
-    cells: dict[str, Any],
-    offsets: dict[str, Any],
-    finder: Finder,
-    taken: set[tuple[str, Span]],
-    extra: dict[str, Any],
-) -> dict[str, Any]:
-    """`offsets` holds for the cells that have not been edited since docevent wrote them.
+class Placer:
+    """For one document. It remembers the triggers, so that two like rows stand for two events."""
 
-    `taken` gathers the document's triggers, so that two like rows stand for two events.
-    """
-    fillers = {
-        role: _as_written(cell, offsets.get("roles", {}).get(role), finder.text)
-        or list(_fillers(cell, finder))
-        for role, cell in cells.items()
-    }
-    written = _as_written(trigger_cell, offsets.get("trigger"), finder.text)
-    ((string, places),) = written or [(trigger_cell.strip(), finder.all(trigger_cell))]
-    if not written and is_empty(string):
-        string, places = "", []
-    located = [spans for each in fillers.values() for _, spans in each if spans]
+    def __init__(self, text: str) -> None:
+        self._finder = Finder(text)
+        self._taken: set[tuple[str, Span | None]] = set()
 
-    def remoteness(span: Span) -> tuple[bool, int]:
-        return (type_, span) in taken, sum(_gap(_nearest(each, span), span) for each in located)
-
-    trigger = min(places, key=remoteness, default=None)
-    event = {"type": type_, "trigger": trigger and vars(trigger), **extra}
-    if trigger:
-        taken.add((type_, trigger))
-    elif string:
-        event["meta"] = {**extra["meta"], "trigger": string}
-    if cells and offsets.get("annotated", True):
+    def event(
+        self, type_: str, trigger_cell: str, cells: dict[str, Any], offsets: dict[str, Any]
+    ) -> dict[str, Any]:
+        """`offsets` holds for the cells that have not been edited since docevent wrote them."""
+        finder = self._finder
+        fillers = [
+            (role, *filler)
+            for role, cell in cells.items()
+            for filler in _as_written(cell, offsets.get("roles", {}).get(role), finder.text)
+            or _fillers(cell, finder)
+        ]
+        written = _as_written(trigger_cell, offsets.get("trigger"), finder.text)
+        string = "" if is_empty(trigger_cell) else trigger_cell.strip()
+        places = written[0][1] if written else finder.all(string)
+        trigger = self._likeliest(type_, places, [spans for _, _, spans in fillers if spans])
         arguments = [
             {"role": role, **(vars(_nearest(spans, trigger)) if spans else {"text": text})}
-            for role, each in fillers.items()
-            for text, spans in each
+            for role, text, spans in fillers
         ]
-        event["arguments"] = sorted(arguments, key=lambda a: (a.get("start", math.inf), a["role"]))
-    return event
+        arguments.sort(key=lambda each: (each.get("start", math.inf), each["role"]))
+        is_annotated = arguments or offsets.get("annotated", bool(cells or offsets))
+        return {
+            "type": type_,
+            "trigger": trigger and vars(trigger),
+            "arguments": arguments if is_annotated else None,
+            "meta": {"trigger": string} if string and not trigger else {},
+        }
+
+    def _likeliest(self, type_: str, places: list[Span], fillers: list[list[Span]]) -> Span | None:
+        def remoteness(span: Span) -> int:
+            return sum(_gap(_nearest(spans, span), span) for spans in fillers)
+
+        free = [span for span in places if (type_, span) not in self._taken] or places
+        if fillers and len(rarest := min(fillers, key=len)) < len(free) > _TRIGGERS_COMPARED:
+            free = [_nearest(free, span) for span in rarest]
+        trigger = min(free[:_TRIGGERS_COMPARED], key=remoteness, default=None)
+        self._taken.add((type_, trigger))
+        return trigger
 
 
 def _fillers(cell: Any, finder: Finder) -> Iterator[tuple[str, list[Span]]]:

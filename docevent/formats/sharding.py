@@ -10,6 +10,7 @@ from types import ModuleType
 from docevent import storage
 from docevent.errors import UserError
 from docevent.formats import brat, content, jsonl, label_studio, parquet, sheets, sources, table
+from docevent.formats.layout import Labels
 from docevent.formats.reading import Input, Namer, check_format, read_inputs
 from docevent.records import Document
 from docevent.storage import File, Location
@@ -29,11 +30,12 @@ class Shard:
     start: int = 0
     stop: int | None = None
 
-    def read(self) -> list[Document]:
+    def read(self, labels: Labels | None = None) -> list[Document]:
         if self.is_seekable:
             documents = _module(self.location).read_part(self.location, self.start, self.stop)
             return list(map(Namer(), documents))
-        return _whole(storage.file(self.location), self.name, self.format)[self.start : self.stop]
+        whole = _whole(storage.file(self.location), self.name, self.format, labels)
+        return whole[self.start : self.stop]
 
 
 @dataclass(frozen=True)
@@ -55,15 +57,15 @@ class Stream:
                 yield from shard.read()
 
 
-def shards(file: File, name: str, format: str) -> list[Shard]:
-    """At least one."""
+def shards(file: File, name: str, format: str, labels: Labels | None = None) -> list[Shard]:
+    """At least one. They must be read with the same `labels`."""
     check_format(format)
     is_seekable, bounds = False, []
     with suppress(UserError):  # reading the shard will raise it
         if format == "records" and _is_seekable(file):
             is_seekable, bounds = True, _module(file.location).bounds(file)
         elif file.size > _SMALL:
-            count = len(_whole(file, name, format))
+            count = len(_whole(file, name, format, labels))
             bounds = [*range(0, count, _DOCUMENTS_IN_A_SHARD), count]
     parts = [Shard(file.location, name, format, is_seekable, *part) for part in pairwise(bounds)]
     return parts or [Shard(file.location, name, format)]
@@ -85,5 +87,5 @@ def _module(location: str) -> ModuleType:
 
 
 @lru_cache(maxsize=1)
-def _whole(file: File, name: str, format: str) -> list[Document]:
-    return read_inputs([Input(file.location, name)], format)
+def _whole(file: File, name: str, format: str, labels: Labels | None) -> list[Document]:
+    return read_inputs([Input(file.location, name, labels)], format)

@@ -41,10 +41,14 @@ def read(location: Location) -> Iterator[Row]:
         if line == header or not any(map(str.strip, line)):
             continue
         if len(line) < needed or any(map(str.strip, line[len(names) :])):
-            raise UserError(
-                f"{place}: this row has {len(line)} cells for {len(names)} columns. "
-                "A cell that holds the separator or a line break needs quotes around it."
+            yield (
+                place,
+                UserError(
+                    f"{place}: this row has {len(line)} cells for {len(names)} columns. "
+                    "A cell that holds the separator or a line break needs quotes around it."
+                ),
             )
+            continue
         row = dict.fromkeys(wholes, "")
         for name, cell in zip(wholes, line, strict=False):
             row[name] += cells.unguarded(cell)
@@ -126,10 +130,14 @@ def as_typed(value: Any) -> str:
 
 
 def _header(candidates: Iterable[tuple[Any, list[str]]]) -> Any:
-    """The key of the first row that names a column of text. A lone cell may be just a title."""
-    named = [(key, row) for key, row in candidates if "text" in columns.recognize(row)]
-    wide = (key for key, row in named if sum(bool(cell.strip()) for cell in row) > 1)
-    return next(wide, named[0][0] if named else None)
+    """The key of the first row with the most usual names, if one of those is the text's."""
+
+    def likeness(candidate: tuple[Any, list[str]]) -> tuple[int, bool]:
+        found = columns.recognize(candidate[1])
+        return len(found), columns.key(found.get("text", "")) == "text"
+
+    key, row = max(candidates, key=likeness, default=(None, []))
+    return key if "text" in columns.recognize(row) else None
 
 
 def _no_header(location: Location) -> UserError:

@@ -9,8 +9,8 @@ from typing import Any
 
 from docevent import storage
 from docevent.formats import cells, columns
+from docevent.formats.layout import EVENT_META, META, OFFSETS, OWN, ROLE
 from docevent.formats.placing import JOINER
-from docevent.formats.table import EVENT_META, META, OFFSETS, OWN, ROLE
 from docevent.storage import Location
 
 _FIRST = ("id", "title", "event_type", "trigger", "score")

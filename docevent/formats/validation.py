@@ -11,7 +11,7 @@ from docevent.errors import UserError, explain
 from docevent.formats import columns
 from docevent.records import Document, Event, faults
 
-Row = tuple[str, Any]  # a place to name in errors, and the record found there
+Row = tuple[str, Any]  # a place to name in errors, and the record or the UserError found there
 
 # pydantic takes a config only for a type that is not itself a dataclass, hence the tuple.
 _DOCUMENT = TypeAdapter(
@@ -20,6 +20,8 @@ _DOCUMENT = TypeAdapter(
 
 
 def document_from(record: Any, place: str) -> Document:
+    if isinstance(record, UserError):
+        raise record
     if isinstance(record, list) and record and isinstance(record[0], list):
         raise UserError(f"{place}: this looks like DocEE; give the format as 'docee'.")
     if not isinstance(record, dict):
@@ -28,6 +30,11 @@ def document_from(record: Any, place: str) -> Document:
         raise UserError(f"{place}: this looks like RAMS; give the format as 'rams'.")
     if "event_mentions" in record and "id" not in record:
         raise UserError(f"{place}: this looks like WikiEvents; give the format as 'wikievents'.")
+    if "event_type" in record and "events" not in record:  # in `meta`, a label would go unused
+        raise UserError(
+            f"{place}: a record lists its `events`. In a file of rows with an `event_type`, "
+            "the first row needs that field too."
+        )
     record = _with_meta(_with_usual_names(record), Document, place)
     record["id"] = "" if record.get("id") is None else record["id"]  # reading gives it one
     if isinstance(record.get("events"), list):

@@ -19,3 +19,9 @@ def load_pretrained(load: Callable[..., Any], name: str, **options: Any) -> Any:
         raise UserError(
             f"Cannot load the model {name!r} from a folder or the hub: {reason}"
         ) from error
+
+
+def longest_input(tokenizer: Any, config: Any) -> int:
+    """Some tokenizers do not say. RoBERTa has two positions more than it can use."""
+    positions = getattr(config, "max_position_embeddings", tokenizer.model_max_length)
+    return tokenizer.model_max_length if tokenizer.model_max_length <= positions else positions - 2

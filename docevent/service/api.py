@@ -10,7 +10,7 @@ from fastapi import Depends, FastAPI, HTTPException, Request, Response
 from fastapi.security import HTTPBearer
 
 from docevent.errors import UserError
-from docevent.formats import json_file, jsonl
+from docevent.formats import jsonl
 from docevent.formats.reading import Namer
 from docevent.formats.validation import document_from
 from docevent.records import Document
@@ -39,6 +39,7 @@ _BODY = {"type": "object", "required": ["documents"], "properties": {"documents"
 _REFUSALS: dict[int | str, dict[str, Any]] = {
     400: {"description": "The body is not JSON"},
     401: {"description": "The token is missing or wrong"},
+    403: {"description": "There is no token, and the request is not to localhost"},
     413: {"description": f"Over {MOST_DOCUMENTS} documents or {guard.MOST_BYTES:,} bytes"},
     415: {"description": "The content type is not application/json"},
     422: {"description": "A document is not a valid record"},
@@ -85,7 +86,11 @@ def _documents(body: bytes) -> list[Document]:
         json.dumps(value, ensure_ascii=False, allow_nan=False).encode()  # it must go back out too
     except (RecursionError, ValueError) as error:
         raise HTTPException(400, f"The body is not valid JSON: {error}.") from None
-    if len(items := json_file.items(value)) > MOST_DOCUMENTS:
+    if isinstance(value, dict) and "documents" in value:
+        if len(value) > 1 or not isinstance(value["documents"], list):
+            raise HTTPException(422, "The body has one field, `documents`, which is a list.")
+        value = value["documents"]
+    if len(items := value if isinstance(value, list) else [value]) > MOST_DOCUMENTS:
         raise HTTPException(
             413, f"A request may have {MOST_DOCUMENTS} documents. Send it in parts."
         )

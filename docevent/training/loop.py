@@ -125,7 +125,10 @@ def _optimizer(learner: Learner, settings: TrainingSettings) -> torch.optim.Opti
 def _for_training(network: nn.Module, settings: TrainingSettings) -> nn.Module:
     if settings.recompute:
         pretrained: Any = next(network.children())
-        pretrained.activation_checkpointing_enable({"use_reentrant": False})
+        try:
+            pretrained.activation_checkpointing_enable({"use_reentrant": False})
+        except ValueError as error:
+            raise UserError(f"{settings.section}.recompute: {error}") from None
     if workers.count() > 1:
         return DistributedDataParallel(network, gradient_as_bucket_view=True)
     return network

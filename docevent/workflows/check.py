@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from pathlib import PurePosixPath
 from statistics import median
 
 from docevent import storage
@@ -11,9 +10,8 @@ from docevent.copies import near_copies
 from docevent.errors import UserError
 from docevent.formats import ontology_file, reading, sources
 from docevent.formats.spelling import Spelling
-from docevent.formats.validation import document_from
 from docevent.job import load_job
-from docevent.ontology import Ontology, all_roles, infer_ontology
+from docevent.ontology import Ontology, infer_ontology
 from docevent.records import Document
 from docevent.storage import Location
 from docevent.workflows.splits import split_sources
@@ -40,7 +38,7 @@ def check(
 ) -> Findings:
     """`inputs` are splits with the training data first, a folder of named splits, or a job."""
     named, ontology = _named(list(map(str, inputs)), format, ontology)
-    declared = known = ontology_file.read(ontology) if ontology else None
+    declared = known = ontology_file.read(ontology)
     findings = Findings()
     for source, its_format in named:
         findings.splits.append(split := _read(source, its_format, known, findings))
@@ -92,30 +90,23 @@ def _named(
         return list(split_sources(data).values()), ontology or data.ontology
     if len(inputs) == 1 and not storage.is_file(inputs[0]):
         files = sources.expand(inputs[0])
-        stems = {name: PurePosixPath(name).name.split(".")[0].lower() for name in files}
-        if "train" in stems.values() and set(stems.values()) <= set(_SPLIT_NAMES):
-            in_order = sorted(files, key=lambda name: _SPLIT_NAMES.index(stems[name]))
-            inputs = [files[name].location for name in in_order]
+        tops = {name.split("/")[0] for name in files}  # files or folders
+        stems = {top: top.split(".")[0].lower() for top in tops}
+        is_folder = storage.exists(inputs[0])
+        if is_folder and "train" in stems.values() and set(stems.values()) <= set(_SPLIT_NAMES):
+            in_order = sorted(tops, key=lambda top: (_SPLIT_NAMES.index(stems[top]), top))
+            inputs = [f"{inputs[0].rstrip('/')}/{top}" for top in in_order]
     return [(source, format) for source in inputs], ontology
 
 
-def _read(source: str, format: str, known: Ontology | None, findings: Findings) -> Split:
-    split, name, places = Split(source), reading.Namer(), dict[str, str]()
-    for file in reading.inputs(source, format, all_roles(known) if known else None):
-        try:
-            for place, record in reading.READERS[format](file):
-                try:
-                    document = name(document_from(record, place))
-                except UserError as fault:
-                    findings.faults.append(str(fault))
-                    continue
-                if document.id in places:
-                    findings.faults.append(reading.taken(document.id, place, places))
-                places.setdefault(document.id, place)
-                split.documents.append(document)
-                split.places.append(place)
-        except UserError as fault:
-            findings.faults.append(f"{fault} The rest of that file is not checked.")
+def _read(source: str, format: str, known: Ontology, findings: Findings) -> Split:
+    split = Split(source)
+    for place, found in reading.placed(reading.inputs(source, format, known), format):
+        if isinstance(found, UserError):
+            findings.faults.append(str(found))
+        else:
+            split.documents.append(found)
+            split.places.append(place)
     split.documents = list(map(Spelling(split.documents, known), split.documents))
     if blank := sum(not document.text.strip() for document in split.documents):
         findings.remarks.append(f"{source}: {blank:,} documents have a blank text.")

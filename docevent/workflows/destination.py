@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
 from typing import Any, Self
@@ -11,6 +11,7 @@ from typing import Any, Self
 from docevent import formats, storage
 from docevent.errors import UserError
 from docevent.formats import Shard, sources, writing
+from docevent.formats.layout import Labels
 from docevent.ontology import Ontology
 from docevent.records import Document
 from docevent.storage import File, Location
@@ -39,16 +40,23 @@ class Target:
     location: str
     files: tuple[tuple[str, File], ...]  # each with its name
     format: str
+    ontology: Ontology = field(compare=False)  # the model's
 
     @property
     def source(self) -> File:
         """The only one, in a mirror."""
         return self.files[0][1]
 
+    @property
+    def labels(self) -> Labels | None:
+        return Labels.of(self.ontology)
+
     @cached_property
     def shards(self) -> list[Shard]:
         return [
-            shard for name, file in self.files for shard in formats.shards(file, name, self.format)
+            shard
+            for name, file in self.files
+            for shard in formats.shards(file, name, self.format, self.labels)
         ]
 
 
@@ -61,17 +69,19 @@ class Destination:
     targets: dict[str, Target]  # by path below the output
 
     @classmethod
-    def of(cls, source: Location, output: Location, recipe: dict[str, Any]) -> Self:
+    def of(
+        cls, source: Location, output: Location, recipe: dict[str, Any], ontology: Ontology
+    ) -> Self:
         files, where, format = sources.expand(source), lasting(output), recipe["format"]
         files = {name: file.absolute() for name, file in files.items()}
         if not _is_folder(source, output):
             writing.check_writable(output)
             parent, _, name = where.rpartition("/")
-            targets = {name: Target(where, tuple(files.items()), format)}
+            targets = {name: Target(where, tuple(files.items()), format, ontology)}
             destination = cls(str(output), None, f"{parent}/_{name}.unfinished", recipe, targets)
         else:
             targets = {
-                _mirrored(n): Target(f"{where}/{_mirrored(n)}", ((n, f),), format)
+                _mirrored(n): Target(f"{where}/{_mirrored(n)}", ((n, f),), format, ontology)
                 for n, f in files.items()
             }
             for name in files.keys() & {_mirrored(n) for n in files if _mirrored(n) != n}:
@@ -101,7 +111,9 @@ class Destination:
         if len(target.shards) > 1 and self._kept:
             with suppress(UserError):  # predicting that shard will raise it
                 for shard in target.shards:
-                    if (key := part_key(shard.read(), target.location)) not in self._kept:
+                    if (
+                        key := part_key(shard.read(target.labels), target.location)
+                    ) not in self._kept:
                         break
                     keys.append(key)
         return keys
@@ -116,14 +128,14 @@ class Destination:
         documents, failed = map(int, counts.split())
         return Part(key, documents, failed, content)
 
-    def write(self, target: Target, contents: Iterable[bytes], ontology: Ontology) -> None:
+    def write(self, target: Target, contents: Iterable[bytes]) -> None:
         def then_marked() -> Iterator[bytes]:
             yield from contents
             self._mark(target, _UNSURE)  # before the file appears, so that it is known as ours
 
         if len(target.shards) > 1:
             storage.remove_partials(target.location)
-        writing.join(then_marked(), target.location, ontology)
+        writing.join(then_marked(), target.location, target.ontology)
         self._mark(target, _version(target))
 
     def _mark(self, target: Target, version: str) -> None:

@@ -5,7 +5,7 @@ SVM takes to train.
 """
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -56,6 +56,13 @@ def best_step(location: str, section: str) -> Step | None:
     """What a `Fit` left in `location`, if it finished."""
     path = f"{location}/{section}-best.json"
     return Step(**storage.read_json(path)) if storage.exists(path) else None
+
+
+def copy_stage(section: str, source: str, location: str) -> None:
+    """As if a `Fit` had finished in `location` too."""
+    storage.copy_folder(f"{source}/weights/{section}", f"{location}/weights/{section}")
+    best = storage.read_json(f"{source}/{section}-best.json")
+    storage.write_json(f"{location}/{section}-best.json", best)
 
 
 def prepare(run: Run, job: Job, splits: Splits, trial: bool = False) -> list[Fit]:
@@ -152,7 +159,14 @@ def _selector(
     from docevent.models.spans.learner import SpanLearner, lessons_for
 
     corpora = [Corpus(splits.ontology, splits.train), *splits.also]
-    key = "questions", job.data, replace(settings, learning_rate=1, epochs=1)
+    key = (
+        "questions",
+        job.data,
+        settings.section,
+        settings.model,
+        settings.window,
+        vars(settings).get("context"),
+    )
     data = run.once(key, partial(lessons_for, corpora, settings))
     run.note(*data.notes)
     dev = Corpus(splits.ontology, splits.dev)

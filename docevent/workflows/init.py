@@ -39,6 +39,8 @@ def init(source: Location, job: Location, format: str = "records") -> list[str]:
     notes = [
         f"Read {len(documents):,} documents, with {len(events):,} events of {len(ontology)} types."
     ]
+    if eventless := sum(document.events == () for document in documents):
+        notes.append(f"{eventless:,} of them will be taught as having no event.")
     if roles := all_roles(ontology):
         notes.append(f"Roles: {', '.join(roles)}.")
     metas = [document.meta for document in documents] + [event.meta for event in events]
@@ -74,6 +76,7 @@ def _stages(documents: Sequence[Document]) -> Iterator[str]:
     if any(argument.span for event in events for argument in event.arguments or ()):
         yield "# Fills in each event's roles."
         yield "extractor:"
+        yield "  method: spans"
         yield from _selector(_EVENTS_READ / len(events) if has_triggers else _WORDS_READ / words)
 
 

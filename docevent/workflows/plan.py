@@ -26,6 +26,8 @@ def plan(job: Job, command: Command) -> str:
         if isinstance(job.detector, ClassifierSettings) and job.detector.folds:
             steps.append(f"Cross-validate in {job.detector.folds} folds.")
         steps.append(f"Write the model and its scores to {job.output}.")
+    if command != "augment" and not downloads(job.data):
+        job = load_splits(job).suited(job)
     settings = {
         key: value
         for key, value in asdict(job).items()

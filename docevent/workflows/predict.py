@@ -17,6 +17,7 @@ import pyarrow as pa
 from docevent.distributed import session
 from docevent.errors import UserError
 from docevent.formats import Shard, writing
+from docevent.formats.layout import Labels
 from docevent.models import folder
 from docevent.models.thresholds import Threshold
 from docevent.settings import ClassifierSettings, ResourceSettings
@@ -60,14 +61,15 @@ def predict(
         "threshold": threshold,
         "format": format,
     }
-    destination = Destination.of(source, output, recipe)
+    ontology = folder.ontology_of(manifest)
+    destination = Destination.of(source, output, recipe, ontology)
     with ExitStack() as stack:
         targets = stack.enter_context(destination.claimed())
         tally = Tally(skipped_files=len(destination.targets) - len(targets))
         finished = {target: destination.finished(target) for target in targets}
         work = [(shard, t.location) for t in targets for shard in t.shards[len(finished[t]) :]]
         if work and given_events:
-            _check_has_events(work[0][0])
+            _check_has_events(work[0][0], Labels.of(ontology))
         make = partial(_predictor, absolute(model), given_events, threshold)
         fresh = stack.enter_context(closing(_run(make, work, is_neural(stages))))
         faults = []
@@ -75,7 +77,7 @@ def predict(
             own = islice(fresh, len(target.shards) - len(finished[target]))
             try:
                 contents = _contents(destination, target, finished[target], own, tally)
-                destination.write(target, contents, folder.ontology_of(manifest))
+                destination.write(target, contents)
             except _Unreadable as fault:  # one bad file must not hold up the rest of a feed
                 if len(targets) == 1:
                     raise
@@ -138,7 +140,7 @@ def _predictor(
 
     def predict_shard(shard: Shard, to: str) -> Part:
         try:
-            documents = shard.read()
+            documents = shard.read(Labels.of(loaded.ontology))
         except UserError as error:
             return Part(fault=str(error))
         results = loaded.predict(documents)
@@ -159,8 +161,8 @@ def _on_tables(make: Callable[[], Callable[[Shard, str], Part]]) -> Callable[[pa
     return apply
 
 
-def _check_has_events(shard: Shard) -> None:
-    documents = shard.read()
+def _check_has_events(shard: Shard, labels: Labels | None) -> None:
+    documents = shard.read(labels)
     if documents and all(document.events is None for document in documents):
         raise UserError(
             f"{shard.location} has no events, and the model is to fill in the arguments of given "

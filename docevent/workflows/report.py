@@ -7,8 +7,9 @@ from pathlib import PurePosixPath
 
 from docevent import formats, metrics, storage
 from docevent.errors import UserError
+from docevent.formats import ontology_file
 from docevent.metrics.matching import pair_documents
-from docevent.records import Document
+from docevent.records import Document, without_triggers
 from docevent.report import comparison
 from docevent.report.curves import Curve
 from docevent.report.page import Page
@@ -35,8 +36,10 @@ def report(
         page = replace(page, documents=_compared(gold, predicted))
     elif storage.exists(f"{inputs[0]}/run.json"):
         page = _run(title, storage.absolute(inputs[0]))
+    elif storage.exists(f"{inputs[0]}/manifest.json"):
+        raise UserError(f"{inputs[0]} is a model. Name the folder of its run.")
     else:
-        documents = _within_limit(formats.read(inputs[0], format, formats.roles_in(ontology)))
+        documents = _within_limit(formats.read(inputs[0], format, ontology_file.read(ontology)))
         page = Page(title, documents=list(map(comparison.alone, documents)))
     storage.write_text(lasting(output), page.html())
 
@@ -56,6 +59,9 @@ def _run(title: str, run: str) -> Page:
 
 
 def _compared(gold: list[Document], predicted: list[Document]) -> list[comparison.Shown]:
+    events = [event for document in predicted for event in document.events or ()]
+    if events and not any(event.trigger for event in events):  # a classifier attempts none
+        gold = list(map(without_triggers, gold))
     return [comparison.compared(*pair) for pair in pair_documents(_within_limit(gold), predicted)]
 
 

@@ -31,6 +31,8 @@ def finish(run: Run, job: Job, splits: Splits, weights: str, location: str) -> N
         formats.write(predicted[: len(splits.dev)], f"{location}/{DEV_PREDICTIONS}")
         if splits.test:
             formats.write(predicted[len(splits.dev) :], f"{location}/predictions.jsonl")
+        if job.extractor and _is_taught_any_mention(splits):
+            scores["any_mention"] = _scores(splits, predicted, coref=True)
         if job.detector and job.extractor:
             scores["given_events"] = _scores(splits, predict(given_events=True))
     if isinstance(job.detector, ClassifierSettings) and job.detector.folds:
@@ -40,10 +42,15 @@ def finish(run: Run, job: Job, splits: Splits, weights: str, location: str) -> N
     storage.write_json(f"{location}/metrics.json", scores)
 
 
-def _scores(splits: Splits, predicted: list[Document]) -> dict[str, Any]:
-    scores = {"dev": metrics.score(splits.dev, predicted[: len(splits.dev)])}
+def _is_taught_any_mention(splits: Splits) -> bool:
+    events = [event for document in splits.dev for event in document.events or ()]
+    return any(each.mentions for e in events if not e.trigger for each in e.arguments or ())
+
+
+def _scores(splits: Splits, predicted: list[Document], coref: bool = False) -> dict[str, Any]:
+    scores = {"dev": metrics.score(splits.dev, predicted[: len(splits.dev)], coref=coref)}
     if splits.test:
-        scores["test"] = metrics.score(splits.test, predicted[len(splits.dev) :])
+        scores["test"] = metrics.score(splits.test, predicted[len(splits.dev) :], coref=coref)
     return scores
 
 

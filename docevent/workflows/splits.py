@@ -6,12 +6,13 @@ from hashlib import sha256
 from itertools import chain
 
 from docevent import formats
+from docevent.copies import near_copies
 from docevent.errors import UserError
 from docevent.formats import corpora, ontology_file
 from docevent.formats.spelling import Spelling
 from docevent.models.detection.lessons import check_learnable
-from docevent.ontology import Corpus, Ontology, all_roles, check_labels, infer_ontology
-from docevent.records import Document, mostly_triggered
+from docevent.ontology import Corpus, Ontology, check_labels, infer_ontology
+from docevent.records import Document, mostly_triggered, without_triggers
 from docevent.settings import ClassifierSettings, DataSettings, Job, TriggerSettings
 from docevent.workflows import partition
 
@@ -37,14 +38,14 @@ class Splits:
 def load_splits(job: Job, needs_dev: bool = True) -> Splits:
     data = job.data
     sources = split_sources(data)
-    declared = ontology_file.read(data.ontology) if data.ontology else None
-    read = read_splits(sources, declared)
+    declared = ontology_file.read(data.ontology)
+    read = _read(sources, declared)
     documents = {split: _usable(job, split, sources[split][0], read[split]) for split in read}
     has_triggers = mostly_triggered(documents["train"])
     notes = list(_first_stage(job, has_triggers))
     job = job if has_triggers else _with_classifier(job)
     if isinstance(job.detector, ClassifierSettings) and job.extractor:
-        documents = {split: list(map(_untriggered, each)) for split, each in documents.items()}
+        documents = {split: list(map(without_triggers, each)) for split, each in documents.items()}
     train, dev, test = (documents.get(split, []) for split in corpora.SPLITS)
 
     ontology = declared or infer_ontology(train)
@@ -80,13 +81,11 @@ def load_splits(job: Job, needs_dev: bool = True) -> Splits:
     )
 
 
-def read_splits(
-    sources: dict[str, tuple[str, str]], ontology: Ontology | None
-) -> dict[str, list[Document]]:
+def _read(sources: dict[str, tuple[str, str]], ontology: Ontology) -> dict[str, list[Document]]:
     """All take their role columns and their spelling from the ontology, or else from train."""
     read = {}
     for split in sorted(sources, key=lambda name: name != "train"):
-        documents = formats.read(*sources[split], all_roles(ontology) if ontology else None)
+        documents = formats.read(*sources[split], ontology)
         read[split] = list(map(Spelling((), ontology), documents))
         ontology = ontology or infer_ontology(documents)
     return read
@@ -163,17 +162,12 @@ def _first_stage(job: Job, has_triggers: bool) -> Iterator[str]:
         yield "A classifier finds no triggers, so training and scoring leave them out."
 
 
-def _untriggered(document: Document) -> Document:
-    events = document.events and tuple(replace(e, trigger=None) for e in document.events)
-    return replace(document, events=events)
-
-
 def _other_corpus(name: str, documents: list[Document], scored: list[Document]) -> Corpus:
-    """Less any text of dev or test, so that no score is flattered."""
-    texts = {document.text for document in scored}
-    kept = [
-        d for d in partition.originals(documents) if d.events is not None and d.text not in texts
-    ]
+    """Less any copy of a dev or test text, so that no score is flattered."""
+    annotated = [each for each in partition.originals(documents) if each.events is not None]
+    pairs = near_copies([document.text for document in scored + annotated])
+    copies = {later - len(scored) for earlier, later in pairs if earlier < len(scored)}
+    kept = [document for number, document in enumerate(annotated) if number not in copies]
     if not (ontology := infer_ontology(kept)):
         raise UserError(f"data.also: {name} has no event outside the dev and test texts.")
     return Corpus(ontology, kept)

@@ -29,13 +29,13 @@ def train(job: Job) -> dict[str, Any]:
 
 def _train(run: Run, job: Job, splits: Splits) -> None:
     for fit in prepare(run, job, splits):
-        _fit(run, fit, f"{run.output}/training")
+        fit_and_show(run, fit, f"{run.output}/training")
     if job.augment and not storage.exists(f"{run.output}/{SUMMARIES}"):
         formats.write(summaries(run, job, splits), f"{run.output}/{SUMMARIES}")
     finish(run, job, splits, f"{run.output}/training/weights", run.output)
 
 
-def _fit(run: Run, fit: Fit, location: str) -> None:
+def fit_and_show(run: Run, fit: Fit, location: str) -> None:
     title = f"Training the {fit.section} on {fit.examples:,} examples"
     show = partial(run.progress.step, "", fit.section)
     if not fit.placement:

@@ -1,6 +1,6 @@
 """`docevent tune`: run a grid, choose on dev, and score only the chosen trials on test."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from statistics import fmean
@@ -15,11 +15,12 @@ from docevent.models.folder import copy_model
 from docevent.settings import DataSettings, Job, TriggerSettings
 from docevent.training.loop import Step
 from docevent.workflows import selection
-from docevent.workflows.fitting import Fit, best_step, prepare
+from docevent.workflows.fitting import Fit, best_step, copy_stage, prepare
 from docevent.workflows.output import DEV_GOLD, DEV_PREDICTIONS, claimed
 from docevent.workflows.results import finish
 from docevent.workflows.run import Run, for_workers, running
 from docevent.workflows.splits import Splits, load_splits
+from docevent.workflows.train import fit_and_show
 
 
 @dataclass
@@ -53,6 +54,11 @@ def tune(job: Job) -> dict[str, Any]:
     """Returns what `tune.json` holds. The same job runs only the trials that have not finished."""
     by_data = {variant.data: variant for _, variant in grid_points(job)}
     splits = {data: load_splits(variant) for data, variant in by_data.items()}
+    axes = [axis for axis in job.tune.grid if axis.startswith("detector.")]
+    if axes and any(splits[data].suited(each) != each for data, each in by_data.items()):
+        raise UserError(
+            f"The data has no triggers. To tune {axes[0]}, add detector.method=classifier."
+        )
     with claimed(job, [each.digest for each in splits.values()], "tune") as output:
         return _tune(job, _Grid(output, job.tune.compare), splits)
 
@@ -108,6 +114,7 @@ def _train_unfinished(run: Run, grid: _Grid, splits: dict[DataSettings, Splits])
     if not jobs:
         return {}
     fits = {name: prepare(run, job, splits[job.data], trial=True) for name, job in jobs.items()}
+    _share_detectors(run, grid, fits)
     trials = {name: (grid.folder(name), stages) for name, stages in fits.items()}
     placements = [fit.placement for stages in fits.values() for fit in stages if fit.placement]
     largest = min(placements, key=lambda each: each.capacity // each.workers)
@@ -126,6 +133,19 @@ def _train_unfinished(run: Run, grid: _Grid, splits: dict[DataSettings, Splits])
             run.progress.note(f"  {name} ({settings}): dev F1 {100 * grid.dev[name]:.1f}")
 
     return watch(partial(_run_trials, trials, at_once, f"{run.output}/logs/tune"), receive, largest)
+
+
+def _share_detectors(run: Run, grid: _Grid, fits: Mapping[str, list[Fit]]) -> None:
+    """Where pipelines differ only in their extractors, train the detector once for them all."""
+    alike: dict[Hashable, list[str]] = {}
+    for name, job in grid.jobs.items():
+        if name in fits and job.detector and job.extractor:
+            alike.setdefault((job.detector, job.seed, job.data, job.augment), []).append(name)
+    for first, *others in alike.values():
+        if others:
+            fit_and_show(run, fits[first][0], grid.folder(first))
+        for name in others:
+            copy_stage("detector", grid.folder(first), grid.folder(name))
 
 
 def _run_trials(

@@ -93,6 +93,7 @@ def test_an_export_of_ones_own_config_reads_by_its_relations(tmp_path):
         region("b", "place", "Varna", 11),
     ]
     links = [relation("t", "a", labels=["agent"]), relation("b", "t", direction="left")]
+    links.append({"type": "choices", "from_name": "sure", "value": {"choices": ["Yes"]}})
     found = exported(tmp_path, {"result": spans + links}, {"result": [], "was_cancelled": True})
     assert found == story(
         "Men raided Varna", "raided", "7", meta={"url": "u"}, agent="Men", place="Varna"

@@ -90,7 +90,9 @@ SAVED = {
     "mark.csv": separated().encode("utf-8-sig"),
     "windows.CSV": separated().encode("cp1252"),
     "unicode.tsv": separated(delimiter="\t").encode("utf-16"),
-    "untidy.csv": separated([["Story"], [], HEADER, [""] * 8, ROWS[0], HEADER, [], *ROWS[1:]]),
+    "untidy.csv": separated(
+        [["Story", "of March"], [], HEADER, [""] * 8, ROWS[0], HEADER, [], *ROWS[1:]]
+    ),
     "names.csv": separated([["Article ID", "Body", " Event\nType", "TRIGGER", *HEADER[4:]], *ROWS]),
     "sparse.csv": separated(
         [HEADER, ROWS[0], ["a", "", *ROWS[1][2:]], ["b", CALM, "N/A", "-", *ROWS[2][4:]]]
@@ -98,7 +100,7 @@ SAVED = {
     "book.xlsx": workbook([["Codebook"]], [["Our events"], [], HEADER, *ROWS]),
     "merged.xlsx": workbook([HEADER, *ROWS], merged=["A2:A3", "B2:B3"]),
     "list.json": json.dumps(OBJECTS, indent=2),
-    "wrapped.json": json.dumps({"rows": OBJECTS}),
+    "wrapped.json": json.dumps({"status": "ok", "rows": OBJECTS}),
     "lines.json": "\n".join(map(json.dumps, OBJECTS)),
     "lines.jsonl": "\n".join(map(json.dumps, OBJECTS)),
     "frame.parquet": parquet(OBJECTS),
@@ -145,6 +147,25 @@ def test_an_ontology_says_which_columns_are_roles(tmp_path):
     )
 
 
+def test_a_column_that_is_filled_with_no_event_too_is_no_role(tmp_path):
+    rows = [RAIN, "Flood", "Genoa"], ["Genoa was calm.", "", "Genoa"]
+    assert [d.meta for d in rows_of(tmp_path, ["text", "type", "city"], *rows)] == [
+        {"city": "Genoa"}
+    ] * 2
+
+
+def test_a_first_row_with_no_type_does_not_hide_the_others(tmp_path):
+    found = read(tmp_path, "a.jsonl", '{"text": "a"}\n{"text": "b", "event_type": "Flood"}')
+    assert [document.events for document in found] == [(), (Event("Flood"),)]
+
+
+def test_a_role_added_to_a_classifiers_table_is_read(tmp_path):
+    docevent.write([Document("a", RAIN, events=(Event("Flood"),))], path := tmp_path / "a.csv")
+    header, row = path.read_text().splitlines()
+    (found,) = read(tmp_path, "a.csv", f"{header},place\n{row},Genoa")
+    assert found.events[0].arguments == (Argument("place", "Genoa", 0, 5),)
+
+
 def test_a_feeds_own_type_is_no_event(tmp_path):
     (document,) = read(tmp_path, "a.jsonl", '{"id": 1, "body": "x", "type": "article"}')
     assert document == Document("1", "x", meta={"type": "article"})
@@ -154,8 +175,16 @@ def test_a_feeds_own_type_is_no_event(tmp_path):
     ("name", "saved", "message"),
     [
         ("a.csv", "id,text\n1,a\n1,b\n", "line 3: the id '1' has another text in .*line 2"),
-        ("a.csv", "text,type\na,Flood\n,Fire\n", "line 3: this row has neither a text nor an id"),
-        ("a.csv", "text,type,place\nOslo,,Oslo\n", "line 2: .* but no type"),
+        ("a.csv", "text,type\na,Flood\n,Fire\n", "line 3: this row has an event but no text"),
+        ("a.csv", "text,type,role.place\nOslo,,Oslo\n", "line 2: .* but no type"),
+        ("a.csv", "id,news,kind\n1,Rain,article\n", "no header"),
+        (
+            "a.csv",
+            "text\nSão Tomé\n".encode() + b"caf\xe9 au lait",
+            "line 3: this is not UTF-8, unlike",
+        ),
+        ("a.json", '[{"text": "a", "label": [{"start": 0}]}]', "item 1: label holds spans"),
+        ("a.json", '[{"text": "a", "by": "\\ud83d"}]', "half of a character"),
         ("a.csv", "text,type\nOslo, Norway,Flood\n", "line 2: this row has 3 cells for 2"),
         ("a.csv", "text,place,place\n", "two columns are named 'place'"),
         ("a.csv", "headline,words\na,b\n", "no header with a column named text"),

@@ -1,6 +1,7 @@
 """`init` and `check`, and what a run makes of a table."""
 
 import json
+import re
 from dataclasses import replace
 
 import pytest
@@ -109,3 +110,44 @@ def test_the_card_tells_the_data_the_labels_and_the_scores(detecting, sample):
     assert any(
         row.startswith("| test") and row.endswith(f"{100 * f1:.1f} |") for row in card.splitlines()
     )
+
+
+def test_the_more_accurate_job_that_init_advises_has_both_stages(tmp_path):
+    (tmp_path / "a.csv").write_text(f"text,type,trigger,place,month\n{ROWS}")
+    init(tmp_path / "a.csv", job := tmp_path / "job.yaml")
+    job.write_text(re.sub(r"delete the next three lines.\n(.*\n){3}", "\n", job.read_text()))
+    assert load_job(job).stages == [TriggerSettings(), SpanSettings()]
+
+
+def test_check_goes_on_past_a_tables_faults_and_into_folders_of_splits(tmp_path):
+    for split, rows in {"train": "1,a\n1,b\n2,c,d\n3,Rain fell\n", "test": "4,Rain fell\n"}.items():
+        (tmp_path / split).mkdir()
+        (tmp_path / split / "a.csv").write_text(f"id,text\n{rows}")
+    findings = check([tmp_path])
+    assert ([len(split.documents) for split in findings.splits], len(findings.faults)) == (
+        [2, 1],
+        3,
+    )
+
+
+@pytest.mark.parametrize(
+    ("sheet", "metas"),
+    [
+        ("text,type,place\nIn Oslo,news,Oslo\nIn Oslo,,Oslo\n", [{"type", "place"}, {"place"}]),
+        ("text,type,place,desk\nIn Oslo,strike,Norway,Oslo\n", [{"desk"}]),
+    ],
+)
+def test_predict_keeps_a_feeds_columns_and_drops_the_models_labels(
+    detector_folder, tmp_path, sheet, metas
+):
+    (tmp_path / "in.csv").write_text(sheet)
+    predict(detector_folder, tmp_path / "in.csv", tmp_path / "out.jsonl")
+    assert [document.meta.keys() for document in docevent.read(tmp_path / "out.jsonl")] == metas
+
+
+def test_copies_with_no_id_in_several_files_keep_apart(detector_folder, tmp_path):
+    for name in "ab":
+        (tmp_path / f"{name}.csv").write_text("text\nRain\nRain\n")
+    predict(detector_folder, tmp_path / "*.csv", tmp_path / "out.jsonl")
+    given, found = (docevent.read(tmp_path / name) for name in ("*.csv", "out.jsonl"))
+    assert [document.id for document in found] == [document.id for document in given]

@@ -138,7 +138,10 @@ def test_after_a_classifier_the_extractor_learns_and_is_scored_without_triggers(
 
 def test_another_corpus_keeps_its_labels_and_loses_the_texts_of_dev_and_test(sample, tmp_path):
     own = story("Men ate in Varna.", "ate", type="Picnic", place="Varna")
-    docevent.write([own, sample["dev"][0], sample["test"][0]], tmp_path / "other.jsonl")
+    docevent.write(
+        [own, sample["dev"][0], replace(sample["test"][0], text=sample["test"][0].text + " (AP)")],
+        tmp_path / "other.jsonl",
+    )
     splits = splits_of(PIPELINE, corpus="sample", also=(str(tmp_path / "other.jsonl"),))
     assert [(list(each.ontology), each.documents) for each in splits.also] == [(["Picnic"], [own])]
     assert "Picnic" not in splits.ontology

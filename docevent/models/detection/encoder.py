@@ -9,10 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
-from transformers import AutoModelForSequenceClassification, AutoTokenizer
+from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
 
 from docevent.models.devices import default_device, encoder_tokens, map_by_length, mixed_precision
-from docevent.models.pretrained import load_pretrained
+from docevent.models.pretrained import load_pretrained, longest_input
 from docevent.settings import ClassifierSettings
 
 Window = list[int]
@@ -37,7 +37,8 @@ class Windows:
         self.tokenizer = load_pretrained(
             AutoTokenizer.from_pretrained, name, split_special_tokens=True
         )
-        self._length = min(settings.window, self.tokenizer.model_max_length)
+        config = load_pretrained(AutoConfig.from_pretrained, name)
+        self._length = min(settings.window, longest_input(self.tokenizer, config))
 
     def __call__(self, texts: Sequence[str]) -> list[list[Window]]:
         """Each text's windows, which together cover it."""

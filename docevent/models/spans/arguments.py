@@ -26,7 +26,8 @@ class SpanExtractor:
                 text = reader.read(document.text)
                 for place, event in enumerate(document.events):
                     if event.type in self.ontology:
-                        events[number, place] = text, event
+                        trigger = event.trigger if shape.context else None
+                        events[number, place] = text, Event(event.type, trigger)
         asked = [
             list(role_questions(reader, text, event, self.ontology[event.type], shape.context))
             for text, event in events.values()

@@ -35,50 +35,46 @@ class Lessons:
 
 def trigger_lessons(reader: Reader, corpora: Sequence[Corpus]) -> Lessons:
     """A corpus is asked about its own types only: it does not mark those of another."""
-    texts = [
-        (reader.read(document.text), document.events or (), corpus.ontology)
-        for corpus in corpora
-        for document in corpus.documents
-    ]
-    width = _width((text, e.trigger) for text, events, _ in texts for e in events if e.trigger)
+    read = [[(reader.read(d.text), d.events or ()) for d in each.documents] for each in corpora]
+    width = max(_width((text, e.trigger) for text, events in each for e in events) for each in read)
     questions, taught = [], set[int]()
-    for text, events, ontology in texts:
-        # An event with no trigger stands somewhere, so its type must not be taught as absent.
-        unplaced = {event.type for event in events if not event.trigger}
-        types = [name for name in ontology if name not in unplaced]
-        for window, question in trigger_questions(reader, text, types) if types else ():
-            answers = {}
-            for event in events:
-                if event.type in types and (place := _place(window, event.trigger, width)):
-                    answers[event.type, place] = Answer(types.index(event.type), [place])
-                    taught.add(id(event))
-            questions.append(replace(question, answers=list(answers.values())))
-    total = sum(len(events) for _, events, _ in texts)
+    for corpus, texts in zip(corpora, read, strict=True):
+        for text, events in texts:
+            # An event with no trigger stands somewhere, so its type must not be taught as absent.
+            unplaced = {event.type for event in events if not event.trigger}
+            types = [name for name in corpus.ontology if name not in unplaced]
+            for window, question in trigger_questions(reader, text, types) if types else ():
+                answers = {}
+                for event in events:
+                    if event.type in types and (place := _place(window, event.trigger, width)):
+                        answers[event.type, place] = Answer(types.index(event.type), [place])
+                        taught.add(id(event))
+                questions.append(replace(question, answers=list(answers.values())))
+    own = [event for _, events in read[0] for event in events]
     types = list(dict.fromkeys(name for corpus in corpora for name in corpus.ontology))
     reason = f"their type lacks a trigger in that document, or theirs has over {width} words"
-    return Lessons(questions, Shape(width, types), _left_out(len(taught), total, "events", reason))
+    return Lessons(questions, Shape(width, types), _left_out(own, taught, "events", reason))
 
 
 def argument_lessons(reader: Reader, corpora: Sequence[Corpus], context: int | None) -> Lessons:
     """The first corpus is the one that the model will serve."""
     annotated = [list(_annotated(reader, corpus)) for corpus in corpora]
-    arguments = [(text, a) for each in annotated for text, e in each for a in e.arguments or ()]
-    width = _width((text, argument.span) for text, argument in arguments if argument.span)
-    contexts = [context or _context(each) for each in annotated]
+    arguments = [[(text, a) for text, e in each for a in e.arguments or ()] for each in annotated]
+    width = max(_width((text, argument.span) for text, argument in each) for each in arguments)
+    contexts = [_context(each, context) for each in annotated]
     questions, taught = [], set[int]()
     for corpus, events, reach in zip(corpora, annotated, contexts, strict=True):
         for text, event in events:
-            for window, asked in role_questions(
-                reader, text, event, corpus.ontology[event.type], reach
-            ):
+            kind = corpus.ontology[event.type]
+            for window, asked in role_questions(reader, text, event, kind, reach):
                 question, answered = _answered(asked, window, text, event, width)
-                questions += [question] * bool(question.labels)
+                if question.labels:
+                    questions.append(question)
                 taught.update(map(id, answered))
-    reason = (
-        f"their role has a filler with no offsets, they have over {width} words, or they are "
-        f"over {contexts[0]} tokens from the trigger (extractor.context)"
-    )
-    notes = _left_out(len(taught), len(arguments), "arguments", reason)
+    reason = f"their role has a filler with no offsets, or they have over {width} words"
+    if contexts[0]:
+        reason += f", or are over {contexts[0]} tokens from the trigger (extractor.context)"
+    notes = _left_out([argument for _, argument in arguments[0]], taught, "arguments", reason)
     return Lessons(questions, Shape(width, context=contexts[0]), notes)
 
 
@@ -103,8 +99,8 @@ def _answered(
         if argument.role in roles and (places := _places(window, text, event, argument, width)):
             answers[argument.role, *places] = Answer(list(roles).index(argument.role), places)
             answered.append(argument)
-    parts = list(roles), list(roles.values()), question.trigger, list(answers.values())
-    return Question(question.ids, question.words, *parts), answered
+    asked = replace(question, labels=list(roles), label_tokens=list(roles.values()))
+    return replace(asked, answers=list(answers.values())), answered
 
 
 def _places(
@@ -125,28 +121,31 @@ def _place(window: Window, span: Span | None, width: int) -> Place | None:
     return (first, stop) if 0 < stop - first <= width else None
 
 
-def _width(spans: Iterable[tuple[Window, Span]]) -> int:
-    widths = [len(range(*text.word_range(span))) for text, span in spans]
+def _width(spans: Iterable[tuple[Window, Span | None]]) -> int:
+    widths = [len(range(*text.word_range(span))) for text, span in spans if span]
     return min(WIDEST, _quantile(widths, _SPANS_WITHIN_WIDTH))
 
 
-def _context(events: Iterable[tuple[Window, Event]]) -> int:
+def _context(events: Sequence[tuple[Window, Event]], given: int | None) -> int:
+    if not any(event.trigger for _, event in events):
+        return 0
     distances = []
     for text, event in events:
         if event.trigger:
             centre = sum(text.token_range(event.trigger)) // 2
             for span in filter(None, (argument.span for argument in event.arguments or ())):
                 distances.append(max(abs(edge - centre) for edge in text.token_range(span)) + 1)
-    return max(_LEAST_CONTEXT, _quantile(distances, _ARGUMENTS_WITHIN_CONTEXT))
+    return given or max(_LEAST_CONTEXT, _quantile(distances, _ARGUMENTS_WITHIN_CONTEXT))
 
 
 def _quantile(numbers: list[int], share: float) -> int:
     return int(np.quantile(numbers or [1], share, method="higher"))
 
 
-def _left_out(taught: int, total: int, things: str, reason: str) -> list[str]:
-    if not taught:
+def _left_out(gold: Sequence[object], taught: set[int], things: str, reason: str) -> list[str]:
+    count = sum(id(each) not in taught for each in gold)
+    if count == len(gold):
         raise UserError(f"None of the training {things} can be learnt from: {reason}.")
-    return [f"{total - taught:,} of {total:,} training {things} are left out: {reason}."] * (
-        taught < total
+    return (
+        [f"{count:,} of {len(gold):,} training {things} are left out: {reason}."] if count else []
     )

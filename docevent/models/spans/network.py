@@ -99,6 +99,8 @@ class SpanNetwork(nn.Module):
         def select(batch: list[Question]) -> list[list[Candidate]]:
             scores = self._logits(batch).sigmoid()
             chosen = (scores >= least) & (scores > 0)
+            if self.types:  # a trigger has one type
+                chosen &= scores == scores.amax(1, keepdim=True)
             found: list[list[Candidate]] = [[] for _ in batch]
             pairs = zip(scores[chosen].tolist(), chosen.nonzero().tolist(), strict=True)
             for score, (row, label, first, extra) in pairs:

@@ -7,7 +7,7 @@ from unicodedata import normalize
 from transformers import AutoConfig, AutoTokenizer
 
 from docevent.errors import UserError
-from docevent.models.pretrained import load_pretrained
+from docevent.models.pretrained import load_pretrained, longest_input
 from docevent.models.windows import Window
 from docevent.words import WORD, Word, token_ids
 
@@ -40,7 +40,7 @@ class Reader:
         self._middle = pair.ids[first + 1 : second]
         self.passage_type: int = pair.type_ids[second]
         self.prompt_start = first
-        self.room = min(window, self.tokenizer.model_max_length) - (len(pair.ids) - 2)
+        self.room = min(window, longest_input(self.tokenizer, config)) - (len(pair.ids) - 2)
 
     def read(self, text: str) -> Window:
         words = (Word(*match.span(), self._ids(match.group())) for match in WORD.finditer(text))

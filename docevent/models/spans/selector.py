@@ -28,7 +28,9 @@ class Shape:
 
     width: int  # the most words in a span
     types: Sequence[str] = ()  # that a trigger may have, in any corpus that was trained on
-    context: int = 0  # tokens on each side of a trigger that its arguments are sought in
+    context: int = (
+        0  # tokens on each side of a trigger that are read; 0 if training had no triggers
+    )
     threshold: float = 0.5
 
 
@@ -89,6 +91,8 @@ def source_of(model: str, stage: str) -> str | Path:
     if not storage.exists(f"{model}/manifest.json"):
         if storage.exists(f"{model}/model/manifest.json"):
             raise UserError(f"{model} is a run. Did you mean {model}/model?")
+        if model.endswith("/model") and model.count("/") > 1 and not storage.exists(model):
+            raise UserError(f"{model} does not exist. Train it first, or set {stage}.model.")
         return model
     if not storage.exists(f"{model}/{stage}/{_SHAPE}"):
         raise UserError(f"{model} has no {stage} that selects spans, to start this one from.")

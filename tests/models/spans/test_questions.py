@@ -14,6 +14,7 @@ from docevent.models.spans.reader import Reader
 from docevent.models.spans.selector import Selector
 from docevent.models.spans.triggers import TriggerDetector
 from docevent.ontology import Corpus, EventType, infer_ontology
+from docevent.words import as_words
 from tests.corpora import shared
 from tests.making import labelled, span, story
 
@@ -140,3 +141,20 @@ def test_data_with_no_placed_argument_is_refused(reader):
 def test_a_t5_is_refused_with_the_method_that_takes_it(tiny_t5):
     with pytest.raises(UserError, match=r"Set extractor\.method=t5"):
         Reader(tiny_t5, 128)
+
+
+def test_another_corpus_does_not_narrow_the_spans_of_the_models_own(reader):
+    ours, other = corpus(story(RAID, "men raided a")), corpus(*[story(RAID, "fled")] * 300)
+    assert trigger_lessons(reader, [ours, other]).shape.width == 3
+
+
+def test_a_model_that_learnt_no_trigger_reads_the_whole_text_when_given_one(reader):
+    gold = corpus(story(RAID, None, place="Varna"))
+    lessons = argument_lessons(reader, [gold], None)
+    extractor = SpanExtractor(Selector(reader, Taught(lessons), lessons.shape), gold.ontology)
+    given = story(RAID, "raided", place="Varna")
+    assert extractor.predict([given])[0].events[0].arguments[0].span == span(RAID, "Varna")
+
+
+def test_only_a_whole_n_a_is_left_out_of_a_label():
+    assert list(map(as_words, ["life.die.n/a", "Location/area"])) == ["life die", "location area"]
