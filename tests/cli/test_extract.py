@@ -70,7 +70,7 @@ def test_predict_finds_events_or_keeps_the_given_ones(extracting, tmp_path):
 @pytest.mark.slow
 def test_a_grid_over_the_extractor_trains_its_detector_once(tiny_encoder, tmp_path):
     job = [
-        "muc4",
+        "detect",
         "data.corpus=sample",
         "detector.embedder=null",
         f"extractor.model={tiny_encoder}",
@@ -79,8 +79,8 @@ def test_a_grid_over_the_extractor_trains_its_detector_once(tiny_encoder, tmp_pa
     result = run("tune", *job, *grid, cwd=tmp_path)
     assert result.returncode == 0, result.stderr
     assert result.stderr.count("Training the detector") == 1
-    model = docevent.load(tmp_path / "runs" / "muc4-tune" / "model")
+    model = docevent.load(tmp_path / "runs" / "detect-tune" / "model")
     (event, *_) = model.predict(["Dockers went on strike."])[0].events
     assert (event.type, event.trigger, event.arguments is None) == ("Strike", None, False)
-    assert run("report", "runs/muc4-tune", "page.html", cwd=tmp_path).returncode == 0
+    assert run("report", "runs/detect-tune", "page.html", cwd=tmp_path).returncode == 0
     assert "trial-2" in (tmp_path / "page.html").read_text()
