@@ -71,6 +71,11 @@ def load_splits(job: Job, needs_dev: bool = True) -> Splits:
         notes += _check_for_classifier(train, dev, job.detector.folds, job.seed)
     if isinstance(job.detector, TriggerSettings) and not mostly_triggered(dev):
         raise UserError("Most training events have a trigger, and most dev events have none.")
+    if isinstance(job.detector, TriggerSettings) and all(document.events for document in train):
+        notes.append(
+            "No training document is free of events, so the detector will find false ones in "
+            "articles on other subjects. To teach it otherwise, add some that have no event."
+        )
     foreign, also = _corpus(data.foreign), [_corpus(name) for name in data.also]
     digest = _digest(data, *read.values(), foreign, *also)
     others = [

@@ -146,3 +146,12 @@ def test_another_corpus_keeps_its_labels_and_loses_the_texts_of_dev_and_test(sam
     assert [(list(each.ontology), each.documents) for each in splits.also] == [(["Picnic"], [own])]
     assert "Picnic" not in splits.ontology
     assert splits.digest != splits_of(PIPELINE, corpus="sample").digest
+
+
+def test_a_trigger_detector_that_sees_no_event_free_text_is_warned_of(sample, tmp_path):
+    docevent.write([d for d in sample["train"] if d.events], tmp_path / "train.jsonl")
+    warned, whole = (
+        splits_of(PIPELINE, train=str(tmp_path / "train.jsonl")),
+        splits_of(PIPELINE, corpus="sample"),
+    )
+    assert ["false ones" in " ".join(each.notes) for each in (warned, whole)] == [True, False]
