@@ -124,7 +124,7 @@ def test_a_bad_file_is_named_and_does_not_hold_up_a_feed(detector_folder, tmp_pa
 def test_one_large_row_group_is_read_in_shards_in_any_order(tmp_path):
     numbers = list(map(str, range(2500)))
     pq.write_table(pa.table({"id": numbers, "text": numbers}), tmp_path / "a.parquet")
-    shards = formats.shards(storage.file(tmp_path / "a.parquet"), "records")
+    shards = formats.shards(storage.file(tmp_path / "a.parquet"), "a", "records")
     for number in (1, 2, 0, 2):
         assert [d.id for d in shards[number].read()] == numbers[1000 * number :][:1000]
 
