@@ -21,7 +21,7 @@ def test_the_printed_next_command_needs_neither_torch_nor_ray(detecting):
     lines = run(*arguments, cwd=detecting.folder, env=profiled, check=True).stderr.splitlines()
     modules = {line.rpartition("|")[2].strip() for line in lines}
     assert {"sklearn", "torch", "ray"} & modules == {"sklearn"}
-    detected, tested = (detecting.output / f"{name}.jsonl" for name in ("detected", "predictions"))
+    detected, tested = (detecting.output / f"{name}.jsonl" for name in ("events", "predictions"))
     assert detected.read_text() == tested.read_text()
 
 
