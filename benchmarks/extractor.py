@@ -1,6 +1,6 @@
 """The span extractor's events a second, against one BART-base pass for each event.
 
-    python benchmarks/extractor.py MODEL EVENTS [FORMAT]
+    python -m benchmarks.extractor MODEL EVENTS [FORMAT]
 
 That is PAIE's design: the encoder reads 500 tokens around the trigger, and the decoder a prompt of
 the event's roles. The peer is given its tokens ready, and selects no spans; docevent's time runs
@@ -8,24 +8,16 @@ from text to records.
 """
 
 import sys
-import time
 
 import torch
 from transformers import AutoModel
 
 import docevent
-from docevent.models.devices import default_device, fast_precision, store_as_computed
+from benchmarks.measuring import timed
+from docevent.models.devices import default_device, fastest_float
 
 EVENTS, PEER_EVENTS, PEER_BATCH = 300, 24, 4
 PASSAGE, PROMPT = 500, 24
-
-
-def seconds(work):
-    start = time.perf_counter()
-    work()
-    if torch.cuda.is_available():
-        torch.cuda.synchronize()
-    return time.perf_counter() - start
 
 
 def our_rate(folder, *source):
@@ -35,7 +27,7 @@ def our_rate(folder, *source):
             documents.append(document)
             events += len(document.events)
     model.predict(documents[:1])
-    return events / seconds(lambda: model.predict(documents))
+    return events / timed(model.predict, documents)[0]
 
 
 @torch.inference_mode()
@@ -50,17 +42,15 @@ def peer_rate(bart, events=PEER_EVENTS, batch=PEER_BATCH):
         for _ in range(count):
             bart(passages, decoder_input_ids=prompts, use_cache=False)
 
-    seconds(lambda: passes(1))
-    return events / seconds(lambda: passes(events // batch))
+    timed(passes, 1)
+    return events / timed(passes, events // batch)[0]
 
 
 def main():
     ours = our_rate(*sys.argv[1:])
     bart = AutoModel.from_pretrained("facebook/bart-base").to(default_device())
     peers = {"fp32, its default": peer_rate(bart)}
-    store_as_computed(bart)
-    with fast_precision(bart.device):
-        peers["docevent's precision"] = peer_rate(bart)
+    peers[str(fastest_float(bart.device))] = peer_rate(bart.to(fastest_float(bart.device)))
     print(f"docevent: {ours:.1f} events a second")
     for precision, rate in peers.items():
         print(f"BART-base in {precision}: {rate:.2f}; ratio {ours / rate:.1f}x")

@@ -1,7 +1,7 @@
 """How `predict` and the retrieval index grow, and what Ray Data costs beside a bare loop.
 
-    python benchmarks/scale.py predict MODEL ARTICLES 100000 1000000
-    python benchmarks/scale.py index ARTICLES 10000 100000
+    python -m benchmarks.scale predict MODEL ARTICLES 100000 1000000
+    python -m benchmarks.scale index ARTICLES 10000 100000
 
 ARTICLES is a file of records, repeated up to each size.
 """
@@ -22,7 +22,7 @@ import docevent
 from docevent.distributed import session
 from docevent.models.arguments.articles import Articles
 from docevent.models.arguments.index import Index, Query
-from docevent.models.folder import read_manifest
+from docevent.models.folder import read_manifest, stages_of
 from docevent.workflows.predict import is_neural
 
 # What a user would write: the same model and files, with no Ray, shards or resumption.
@@ -51,7 +51,7 @@ def measured(commands: list[list[str]], **environment: str) -> str:
 def predict(model: str, articles: str, sizes: list[int]) -> None:
     documents = docevent.read(articles)
     # An SVM on terms alone uses one core, so it takes a loop on each to use the same cores as Ray.
-    loops = 1 if is_neural(read_manifest(model)["job"]) else os.cpu_count()
+    loops = 1 if is_neural(stages_of(read_manifest(model), False)) else os.cpu_count()
     for size in sizes:
         with tempfile.TemporaryDirectory() as folder:
             files = [f"{folder}/in/{loop}.jsonl" for loop in range(loops)]

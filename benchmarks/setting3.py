@@ -1,20 +1,20 @@
 """Setting 3 (k = 20, demonstrations of 150 tokens) against its exact form in plain transformers.
 
-    python benchmarks/setting3.py RAMS_FOLDER MODEL
+    python -m benchmarks.setting3 RAMS_FOLDER MODEL
 
 RAMS_FOLDER holds train.jsonlines and test.jsonlines. MODEL is a Setting 3 model trained on RAMS,
 such as `docevent train rams-small` leaves; trained weights make the records as long as real ones.
 """
 
 import argparse
-import time
 from dataclasses import replace
 from pathlib import Path
 
 import torch
-from plain_transformers import PlainSetting3
 
 import docevent
+from benchmarks.measuring import in_fp32, timed
+from benchmarks.peers.setting3 import PlainSetting3
 from docevent.models.arguments.demonstrations import prediction_query
 from docevent.models.arguments.extractor import Extractor, prompts_of
 from docevent.models.arguments.learner import ExtractorLearner
@@ -25,14 +25,6 @@ from docevent.models.model import Model
 from docevent.training import loop
 
 PAPER = {"k": 20, "demonstration_length": 150, "input_length": 512, "target_length": 64}
-
-
-def timed(function, *arguments):
-    start = time.perf_counter()
-    result = function(*arguments)
-    if torch.cuda.is_available():
-        torch.cuda.synchronize()
-    return time.perf_counter() - start, result
 
 
 def training(model: Model, documents, peer_examples: int) -> None:
@@ -54,13 +46,13 @@ def training(model: Model, documents, peer_examples: int) -> None:
     report("Training", ours, len(sample) / seconds)
 
 
-def prediction(extractor: Extractor, documents) -> None:
+def prediction(extractor: Extractor, exact: Extractor, documents) -> None:
     prompter = extractor.prompter
-    peer = PlainSetting3(extractor.network.t5, extractor.index.demonstrations)
+    peer = PlainSetting3(exact.network.t5, extractor.index.demonstrations)
 
     def plain():
         prompts = [prompt for document in documents for _, prompt in prompts_of(prompter, document)]
-        vectors = extractor.embed([prediction_query(prompter, prompt) for prompt in prompts])
+        vectors = exact.embed([prediction_query(prompter, prompt) for prompt in prompts])
         nearest = torch.from_numpy(vectors @ extractor.index.vectors.T).topk(PAPER["k"]).indices
         examples = [
             Example(prompt.ids, prompt.schema_length, neighbours)
@@ -73,7 +65,8 @@ def prediction(extractor: Extractor, documents) -> None:
             results.append(replace(document, events=(replace(prompt.event, arguments=(*found,)),)))
         return results
 
-    extractor.predict(documents[:4])  # both sides share these weights, and so this warm-up
+    for side in (extractor, exact):  # to warm up
+        side.predict(documents[:4])
     our_seconds, ours = timed(extractor.predict, documents)
     peer_seconds, theirs = timed(plain)
     report("Prediction", len(documents) / our_seconds, len(documents) / peer_seconds)
@@ -113,7 +106,9 @@ def main() -> None:
 
     device = model.extractor.network.t5.device
     print(f"{prompter.settings.model} on {device}, {torch.get_num_threads()} threads")
-    prediction(model.extractor, spread("test", arguments.predict))
+    prediction(
+        model.extractor, in_fp32(arguments.model).extractor, spread("test", arguments.predict)
+    )
     training(model, spread("train", arguments.train), arguments.peer_train)
 
 

@@ -1,41 +1,42 @@
-"""Three summaries of each article, against transformers' `generate`.
+"""Three summaries of each article. Quality is their mean log-probability in the fp32 model."""
 
-    python benchmarks/summaries.py ARTICLES
-
-ARTICLES is a file of records. Quality is the summaries' mean log-probability a token under the
-fp32 model: it should be the same on both sides.
-"""
-
-import argparse
-import time
+from functools import partial
 from statistics import fmean
 
 import torch
 from transformers import BartForConditionalGeneration, GenerationConfig
 
-import docevent
-from docevent.models.devices import default_device
+from benchmarks.measuring import DEVICE, ON_CPU, compare
+from benchmarks.peers.ctranslate import TYPES, CTranslate
 from docevent.models.summarizer import Summarizer, load_tokenizer
 from docevent.records import titled_text
 from docevent.settings import AugmentSettings
 
 DEFAULTS = AugmentSettings()
-# What `generate` needs for each decoder. Contrastive search has left transformers.
-PEER = {
-    "beam": {"num_beams": DEFAULTS.beams, "early_stopping": True, "length_penalty": 1.0},
-    "top-k": {"do_sample": True, "top_k": DEFAULTS.top_k},
-    "top-p": {"do_sample": True, "top_k": 0, "top_p": DEFAULTS.top_p},
+ARTICLES, BATCH = 8, 4 if ON_CPU else 64  # the batch is that of `generate`
+# The options of `generate`, and of CTranslate2. Neither has contrastive search.
+PEERS = {
+    "beam": (
+        {"num_beams": DEFAULTS.beams, "early_stopping": True, "length_penalty": 1.0},
+        {"beam_size": DEFAULTS.beams},
+    ),
+    "top-k": (
+        {"do_sample": True, "top_k": DEFAULTS.top_k},
+        {"beam_size": 1, "sampling_topk": DEFAULTS.top_k},
+    ),
+    "top-p": (
+        {"do_sample": True, "top_k": 0, "top_p": DEFAULTS.top_p},
+        {"beam_size": 1, "sampling_topk": 0, "sampling_topp": DEFAULTS.top_p},
+    ),
     "contrastive": None,
 }
 
 
-class Transformers:
-    """The model as transformers loads it, on batches of like length."""
-
-    def __init__(self, batch_size: int) -> None:
-        self.tokenizer, self.batch_size = load_tokenizer(DEFAULTS), batch_size
-        self.bart = BartForConditionalGeneration.from_pretrained(DEFAULTS.model)
-        self.bart.to(default_device())
+class Peers:
+    def __init__(self):
+        self.tokenizer = load_tokenizer(DEFAULTS)
+        self.ctranslate = CTranslate(DEFAULTS.model, DEFAULTS.model)
+        self.bart = BartForConditionalGeneration.from_pretrained(DEFAULTS.model).to(DEVICE)
         config = self.bart.config
         # Else the model's own defaults would stay on.
         self.bart.generation_config = GenerationConfig(
@@ -48,65 +49,56 @@ class Transformers:
             max_new_tokens=DEFAULTS.max_length,
         )
 
-    def summarize(self, texts: list[str], options: dict) -> list[list[str]]:
+    def by_transformers(self, options, texts):
         count, found = DEFAULTS.summaries, []
-        options = options | {"num_return_sequences": count}
-        for start in range(0, len(texts), self.batch_size):
-            ids = self.bart.generate(
-                **self._encode(texts[start : start + self.batch_size]), **options
-            )
+        for start in range(0, len(texts), BATCH):
+            batch = self._encode(texts[start : start + BATCH])
+            ids = self.bart.generate(**batch, num_return_sequences=count, **options)
             found += self.tokenizer.batch_decode(ids, skip_special_tokens=True)
         return [found[start : start + count] for start in range(0, len(found), count)]
 
+    def by_ctranslate(self, kind, options, texts):
+        found = self.ctranslate(
+            kind,
+            [self._encode([text]).input_ids[0].tolist() for text in texts],
+            num_hypotheses=DEFAULTS.summaries,
+            min_decoding_length=DEFAULTS.min_length,
+            max_decoding_length=DEFAULTS.max_length,
+            first=self.bart.config.bos_token_id,
+            **options,
+        )
+        return [self.tokenizer.batch_decode(each, skip_special_tokens=True) for each in found]
+
     @torch.no_grad()
-    def quality(self, texts: list[str], summaries: list[list[str]]) -> str:
+    def quality(self, memories, summaries):
         likelihoods, lengths = [], []
-        for text, own in zip(texts, summaries, strict=True):
-            states = self.bart.model.encoder(**self._encode([text]))
+        for memory, own in zip(memories, summaries, strict=True):
             for summary in own:
                 labels = self._encode([summary.strip()]).input_ids
-                likelihoods.append(-self.bart(encoder_outputs=states, labels=labels).loss.item())
+                likelihoods.append(-self.bart(encoder_outputs=memory, labels=labels).loss.item())
                 lengths.append(labels.shape[1])
         return f"{fmean(likelihoods):.2f} over {fmean(lengths):.0f} tokens"
 
-    def _encode(self, texts: list[str]):
+    @torch.no_grad()
+    def memory(self, text):
+        return self.bart.model.encoder(**self._encode([text]))
+
+    def _encode(self, texts):
         options = {"truncation": True, "max_length": DEFAULTS.input_length, "padding": True}
-        return self.tokenizer(texts, return_tensors="pt", **options).to(self.bart.device)
+        return self.tokenizer(texts, return_tensors="pt", **options).to(DEVICE)
 
 
-def timed(function, *arguments):
-    start = time.perf_counter()
-    result = function(*arguments)
-    return time.perf_counter() - start, result
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("articles")
-    parser.add_argument("--count", type=int, default=16, help="articles that both sides summarize")
-    parser.add_argument("--peer-batch", type=int, default=4, help="articles in transformers' batch")
-    parser.add_argument("--decoding", nargs="*", choices=PEER, default=list(PEER))
-    arguments = parser.parse_args()
-
-    peer = Transformers(arguments.peer_batch)
-    texts = [titled_text(document) for document in docevent.read(arguments.articles)]
-    texts = sorted(texts[: arguments.count], key=lambda text: len(peer.tokenizer.tokenize(text)))
-    tokens = fmean(peer._encode([text]).input_ids.shape[1] for text in texts)
-    print(f"{len(texts)} articles of {tokens:.0f} tokens, on {peer.bart.device}", flush=True)
+def run(inputs):
     torch.manual_seed(0)
-    peer.summarize(texts[:1], PEER["top-k"])  # to warm up
-    for decoding in arguments.decoding:
-        summarize = Summarizer(AugmentSettings(decoding=decoding, seed=0))
-        ours, summaries = timed(summarize, texts)
-        line = (
-            f"{decoding}: {ours / len(texts):.2f} s an article ({peer.quality(texts, summaries)})"
-        )
-        if options := PEER[decoding]:
-            theirs, summaries = timed(peer.summarize, texts, options)
-            line += f" against {theirs / len(texts):.2f} ({peer.quality(texts, summaries)})"
-            line += f", {theirs / ours:.1f}x"
-        print(line, flush=True)
-
-
-if __name__ == "__main__":
-    main()
+    peers = Peers()
+    texts = sorted(map(titled_text, inputs.documents("casie", ARTICLES)), key=len)
+    memories = list(map(peers.memory, texts))
+    tokens = fmean(memory.last_hidden_state.shape[1] for memory in memories)
+    for decoding, options in PEERS.items():
+        sides = {"docevent": Summarizer(AugmentSettings(decoding=decoding, seed=0))}
+        if options:
+            for kind in TYPES:
+                sides[f"CTranslate2 {kind}"] = partial(peers.by_ctranslate, kind, options[1])
+            sides["transformers"] = partial(peers.by_transformers, options[0])
+        title = f"Summaries by {decoding}, articles of {tokens:.0f} tokens"
+        compare(title, texts, sides, partial(peers.quality, memories))

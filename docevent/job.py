@@ -218,6 +218,8 @@ def _check_together(job: Job, command: Command) -> None:
         raise UserError("Summaries have no spans, so `augment` serves only a document classifier.")
     if job.data.also and not any(isinstance(stage, SelectorSettings) for stage in job.stages):
         raise UserError("data.also serves only the methods `triggers` and `spans`.")
+    if job.data.background and not job.detector:
+        raise UserError("data.background serves only a detector.")
     t5 = job.extractor if isinstance(job.extractor, T5Settings) else None
     foreign = t5 and t5.demonstrations == "foreign-documents"
     if foreign and not job.data.foreign:

@@ -6,6 +6,8 @@ Validation, `key=value` overrides, grid axes and `docs/jobs.md` all come from th
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
+Precision = Literal["fast", "fp32"]
+
 
 def option(default: Any, description: str, **bounds: float) -> Any:
     """A field with its description, and bounds under pydantic's names (`ge`, `gt`, `le`, `lt`)."""
@@ -36,6 +38,9 @@ class DataSettings:
     also: tuple[str, ...] = option(
         (), "More corpora to train on, each with its own labels: known names, or files of records."
     )
+    background: str | None = option(
+        None, "A file of articles with none of your events, for the detector to learn to pass by."
+    )
     foreign: str | None = option(
         None, "For `foreign-documents`: the name of a known corpus, or a file of records."
     )
@@ -60,7 +65,7 @@ class AugmentSettings:
     shortest_input: int = option(50, "A text with fewer tokens is not summarized.", ge=1)
     min_length: int = option(20, "The fewest tokens in a summary.", ge=2)
     max_length: int = option(100, "The most tokens in a summary.", ge=3)
-    precision: Literal["fast", "fp32"] = option(
+    precision: Precision = option(
         "fast", "`fast` is int8 on an x86 processor, and bf16 on a GPU that has it."
     )
     seed: int | None = option(
@@ -84,6 +89,10 @@ class TrainingSettings:
     schedule: Literal["linear", "constant"] = option("linear", "The rate after its warm-up.")
     warmup: float = option(0.1, "The share of the steps in which the rate rises.", ge=0, le=1)
     weight_decay: float = option(0.01, "AdamW's weight decay.", ge=0)
+    precision: Precision = option(
+        "fast",
+        "`fast` trains in bf16 and predicts in int8 or bf16, [where it can](performance.md).",
+    )
     recompute: bool = option(False, "Activation checkpointing: less memory, for more time.")
     checkpoint_minutes: float = option(10.0, "Also checkpoint within an epoch, this often.", ge=0)
 

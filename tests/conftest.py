@@ -54,7 +54,7 @@ def prepare(sample, tiny_t5, embedder):
 
     def prepare(train=sample["train"][:20], dev=sample["dev"][:6], **options):
         small = {"model": tiny_t5, "k": 3, "epochs": 2, "batch_size": 5, "target_length": 48}
-        settings = T5Settings(**small | {"learning_rate": 1e-3} | options)
+        settings = T5Settings(**small | {"learning_rate": 1e-3, "precision": "fp32"} | options)
         ontology = infer_ontology([*train, *dev])
         data = TrainingSet.build(
             settings,

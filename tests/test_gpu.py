@@ -36,7 +36,7 @@ def test_prediction_goes_on_after_the_gpu_really_runs_out():
 @needs_gpu
 @pytest.mark.parametrize("recompute", [False, True])
 def test_the_extractor_trains_on_a_gpu_in_micro_batches(prepare, recompute):
-    settings, data = prepare(epochs=4, learning_rate=1e-2, micro_batch_size=2)
+    settings, data = prepare(precision="fast", epochs=4, learning_rate=1e-2, micro_batch_size=2)
     learner, losses = fit_here(replace(settings, recompute=recompute), data)
     assert learner.network.t5.device.type == "cuda"
     assert losses[-1] < losses[0] / 2

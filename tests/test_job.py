@@ -79,6 +79,7 @@ def test_train_and_tune_write_to_different_folders_by_default():
         ("extractor.method=[t5]", "should be spans or t5"),
         ("tune.grid.extractor.method=[t5]", "cannot be an axis"),
         ("data.also=sample", "serves only the methods"),
+        ("data.background=other.csv", "serves only a detector"),
         ("extractor=null", "trains nothing"),
         ("augment.below=5", "serves only a document classifier"),
         ("data.corpus=null", "no training data"),

@@ -169,9 +169,11 @@ def evaluate(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not tables.")] = False,
 ) -> None:
     """Score predicted records against gold, matched by id."""
+    from docevent import metrics
     from docevent.workflows.evaluate import read_both
 
-    scores = docevent.evaluate(*read_both(gold, predicted, format, ontology), coref, intervals)
+    both = read_both(gold, predicted, format, ontology)
+    scores = metrics.score(*both, coref=coref, intervals=intervals)
     if as_json:
         print(json.dumps(scores, indent=2))
     else:

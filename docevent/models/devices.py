@@ -1,10 +1,11 @@
-"""Where tensors live, in what precision, and how they are batched."""
+"""Where tensors live, what can be computed there, and how they are batched."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 # Maps a function over items, each worker taking a part and all receiving the whole result.
@@ -17,31 +18,21 @@ def default_device() -> torch.device:
     return torch.device("cpu")
 
 
+@cache
 def has_bf16(device: torch.device) -> bool:
+    """One that only emulates it is slower than in fp32."""
+    if device.type == "cpu":
+        return processor_has("avx512_bf16", "amx_bf16")
     return device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
 
 
-def mixed_precision(device: torch.device) -> torch.autocast:
-    """bf16 where the GPU has it, else fp32: T5 overflows in fp16."""
-    return torch.autocast(device.type, torch.bfloat16, enabled=has_bf16(device))
+def fastest_float(device: torch.device) -> torch.dtype:
+    return torch.bfloat16 if has_bf16(device) else torch.float32
 
 
-def fast_precision(device: torch.device) -> torch.autocast:
-    """bf16 on a processor that computes in it too. One that emulates it is slower than in fp32."""
-    return torch.autocast(device.type, torch.bfloat16, enabled=_computes_bf16(device))
-
-
-def store_as_computed(model: nn.Module) -> None:
-    """For prediction under `fast_precision`, which would convert each weight in every call."""
-    for module in model.modules():
-        if isinstance(module, nn.Linear) and _computes_bf16(module.weight.device):
-            module.bfloat16()
-
-
-def _computes_bf16(device: torch.device) -> bool:
-    if device.type == "cpu":
-        return any(map(torch.cpu.get_capabilities().get, ("avx512_bf16", "amx_bf16")))
-    return has_bf16(device)
+def processor_has(*extensions: str) -> bool:
+    """Any of them."""
+    return any(map(torch.cpu.get_capabilities().get, extensions))
 
 
 def encoder_tokens(device: torch.device) -> int:

@@ -60,10 +60,10 @@ def _load_stage(folder: Path, ontology: Ontology, settings: Any) -> Any:
         from docevent.models.arguments.extractor import Extractor
 
         return Extractor.load(folder, ontology, settings)
-    from docevent.models.spans import arguments, selector, triggers
+    from docevent.models.spans import arguments, triggers, weights
 
     stage = triggers.TriggerDetector if settings.section == "detector" else arguments.SpanExtractor
-    return stage(selector.Selector.load(folder, settings.window), ontology)
+    return stage(weights.load(folder, settings), ontology)
 
 
 def read_manifest(location: Location) -> dict:
@@ -114,7 +114,7 @@ def _remove(location: Location) -> None:
 def _copy_embedder(name: str, location: str) -> None:
     # safetensors writes files that only their owner can read; a copy follows the umask.
     with tempfile.TemporaryDirectory() as folder:
-        embedder = Embedder(name, "cpu")
+        embedder = Embedder(name, "fp32", "cpu")
         try:
             embedder.save(Path(folder))
         except SafetensorError as error:

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
-from transformers.utils import logging
-
 from docevent import storage
 from docevent.errors import UserError
 
 
 def load_pretrained(load: Callable[..., Any], name: str, **options: Any) -> Any:
+    from transformers.utils import logging
+
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     try:

@@ -8,29 +8,27 @@ import torch
 from transformers import AutoConfig, AutoTokenizer, BartForConditionalGeneration
 
 from docevent.errors import UserError
-from docevent.models.devices import default_device, has_bf16, map_by_length, pad_ids
+from docevent.models.devices import default_device, fastest_float, map_by_length, pad_ids
 from docevent.models.generation.bart import BartDecoder, Memory
 from docevent.models.generation.beam import beam_search
 from docevent.models.generation.contrastive import contrastive_search
 from docevent.models.generation.decoder import Rules
 from docevent.models.generation.sampling import sample, top_k, top_p
-from docevent.models.int8 import quantize, supports_int8
+from docevent.models.precision import for_prediction
 from docevent.models.pretrained import load_pretrained
 from docevent.settings import AugmentSettings
 
-_CACHED_TOKENS_ON_CPU = 32_768  # 3.2 GB of keys and values for BART-large
+_CACHE_ON_CPU = 3 * 2**30  # bytes of keys and values
 _SHARE_OF_GPU = 0.4  # of its memory, for keys and values
 
 
 class Summarizer:
     def __init__(self, settings: AugmentSettings) -> None:
         self._settings, self._tokenizer = settings, load_tokenizer(settings)
-        device, fast = default_device(), settings.precision == "fast"
-        dtype = torch.bfloat16 if fast and has_bf16(device) else torch.float32
-        load = BartForConditionalGeneration.from_pretrained
-        self._bart = load_pretrained(load, settings.model, dtype=dtype).to(device)
-        if fast and supports_int8(device):
-            quantize(self._bart)
+        load, device = BartForConditionalGeneration.from_pretrained, default_device()
+        self._bart = load_pretrained(load, settings.model, dtype=torch.float32).to(device)
+        for_prediction(self._bart, settings.precision)
+        self._dtype = fastest_float(device) if settings.precision == "fast" else torch.float32
         # Of the model's own generation defaults, only its first token applies.
         first = self._bart.generation_config.forced_bos_token_id
         end = self._bart.config.eos_token_id
@@ -50,8 +48,7 @@ class Summarizer:
     @torch.inference_mode()
     def _distinct(self, texts: Sequence[str], count: int) -> list[list[str]]:
         settings = self._settings
-        widths = {"beam": max(settings.beams, count), "contrastive": count * settings.candidates}
-        width = widths.get(settings.decoding, count)
+        width = max(settings.beams, count) if settings.decoding == "beam" else count
         encode = partial(self._tokenizer.encode, truncation=True, max_length=settings.input_length)
         found = map_by_length(
             partial(self._search, count=count, width=width),
@@ -67,7 +64,8 @@ class Summarizer:
 
     def _search(self, batch: list[list[int]], count: int, width: int) -> list[list[list[int]]]:
         settings, rules = self._settings, self._rules
-        decoder = BartDecoder(self._bart, self._encode(batch), width, rules.max_length + 1)
+        copies = settings.candidates if settings.decoding == "contrastive" else 1
+        decoder = BartDecoder(self._bart, self._encode(batch), width, rules.max_length + 1, copies)
         seeds = [f"{settings.seed}/{ids}" for ids in batch]
         match settings.decoding:
             case "beam":
@@ -82,18 +80,20 @@ class Summarizer:
         encoder, device = self._bart.model.encoder, self._bart.device
         if device.type == "cpu":
             # Padding would change the last bits of a document's states, and int8 magnifies those.
-            return [(encoder(torch.tensor([ids])).last_hidden_state, None) for ids in batch]
+            states = (encoder(torch.tensor([ids])).last_hidden_state for ids in batch)
+            return [(each.to(self._dtype), None) for each in states]
         ids, mask = pad_ids(batch, device)
         return [(encoder(ids, attention_mask=mask).last_hidden_state, mask)]
 
     def _cached_tokens(self) -> int:
         """How many tokens' keys and values one batch may hold."""
         bart = self._bart
+        each = 2 * bart.config.decoder_layers * bart.config.d_model * self._dtype.itemsize
         if bart.device.type == "cpu":
-            return _CACHED_TOKENS_ON_CPU
-        each = 2 * bart.config.decoder_layers * bart.config.d_model * bart.dtype.itemsize
-        memory = torch.cuda.get_device_properties(bart.device).total_memory
-        return int(_SHARE_OF_GPU * memory / each)
+            return _CACHE_ON_CPU // each
+        return int(
+            _SHARE_OF_GPU * torch.cuda.get_device_properties(bart.device).total_memory / each
+        )
 
 
 def load_tokenizer(settings: AugmentSettings) -> Any:

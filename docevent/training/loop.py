@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -14,7 +15,7 @@ from torch import nn
 from torch.nn.parallel import DistributedDataParallel
 
 from docevent.errors import UserError
-from docevent.models.devices import mixed_precision
+from docevent.models import precision
 from docevent.settings import TrainingSettings
 from docevent.training import checkpoints, workers
 from docevent.training.batches import chunks, epoch_batches
@@ -77,6 +78,7 @@ def fit(
     network = _for_training(learner.network, settings)
     optimizer = _optimizer(learner, settings)
     done = _restore(learner, optimizer, checkpoint) if checkpoint else 0
+    computing = partial(precision.training, _device(network), settings.precision)
 
     lengths = [example.length for example in learner.examples]
     steps_in_epoch = math.ceil(len(lengths) / settings.batch_size)
@@ -87,7 +89,8 @@ def fit(
         for position in range(max(0, done - (epoch - 1) * steps_in_epoch), steps_in_epoch):
             number = (epoch - 1) * steps_in_epoch + position + 1
             rate = learning_rate(number, total, settings)
-            learner.before_step(position, workers.share)
+            with computing():
+                learner.before_step(position, workers.share)
             # Seeding each step lets a resumed run draw the same dropout and noise.
             torch.manual_seed(random.Random(f"{seed}/{number}/{workers.rank()}").getrandbits(63))
             loss = _backward(network, learner.examples, batches[position], settings)
@@ -97,7 +100,8 @@ def fit(
             on_step(step := Step(number, total, epoch, loss, rate))
             state: dict[str, Any] = {"step": number}
             if position == steps_in_epoch - 1:
-                step = replace(step, dev=learner.score_dev(workers.share))
+                with computing():
+                    step = replace(step, dev=learner.score_dev(workers.share))
             elif _anyone(time.monotonic() - saved_at > 60 * settings.checkpoint_minutes, network):
                 state["learner"] = learner.state
             else:
@@ -125,8 +129,10 @@ def _optimizer(learner: Learner, settings: TrainingSettings) -> torch.optim.Opti
 def _for_training(network: nn.Module, settings: TrainingSettings) -> nn.Module:
     if settings.recompute:
         pretrained: Any = next(network.children())
+        device = _device(network)
+        contexts = {"context_fn": lambda: (nullcontext(), precision.kernels(device))}
         try:
-            pretrained.activation_checkpointing_enable({"use_reentrant": False})
+            pretrained.activation_checkpointing_enable({"use_reentrant": False} | contexts)
         except ValueError as error:
             raise UserError(f"{settings.section}.recompute: {error}") from None
     if workers.count() > 1:
@@ -169,7 +175,7 @@ def _backward(
     for part in parts:
         waiting = isinstance(network, DistributedDataParallel) and part is not parts[-1]
         with network.no_sync() if waiting else nullcontext():  # type: ignore[operator]
-            with mixed_precision(device):
+            with precision.training(device, settings.precision):
                 part_loss = network([examples[i] for i in part]) * scale
             (part_loss * workers.count()).backward()  # DDP averages, and the sum is wanted
         loss += part_loss.detach()

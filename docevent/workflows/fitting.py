@@ -15,6 +15,7 @@ from docevent.distributed.messages import Send
 from docevent.distributed.placement import Placement, one_core
 from docevent.distributed.tasks import map_tasks
 from docevent.models.detection.lessons import Lessons
+from docevent.models.detection.ngrams import KnownCounts
 from docevent.models.detection.svm import train_svm
 from docevent.models.embedding import KnownVectors
 from docevent.ontology import Corpus
@@ -87,11 +88,19 @@ def known_vectors(
     """The S-BERT vectors of all that an SVM reads in training, if it reads any."""
     if not (settings.is_svm and (name := settings.embedder)):
         return None
-    texts = lessons.texts + lessons.dev_texts
+    texts, model = lessons.texts + lessons.dev_texts, (name, settings.precision)
     return run.once(
-        ("known vectors", name, *texts),
-        lambda: KnownVectors(texts, vectors.embed(run, name, job.resources, texts)),
+        ("known vectors", model, *texts),
+        lambda: KnownVectors(texts, vectors.embed(run, model, job.resources, texts)),
     )
+
+
+def known_counts(run: Run, settings: ClassifierSettings, lessons: Lessons) -> KnownCounts | None:
+    """The n-grams of all that an SVM reads in training, counted once for its trials and folds."""
+    if not settings.is_svm:
+        return None
+    texts, options = lessons.texts + lessons.dev_texts, (settings.ngrams, settings.min_df)
+    return run.once(("counts", id(lessons), options), partial(KnownCounts, texts, *options))
 
 
 def lessons_of(run: Run, job: Job, settings: ClassifierSettings, splits: Splits) -> Lessons:
@@ -105,9 +114,10 @@ def _svm(run: Run, job: Job, settings: ClassifierSettings, splits: Splits, trial
     placement = None if run.on_laptop and not trial else run.place(one_core(job.resources))
     lessons = lessons_of(run, job, settings, splits)
     embed = known_vectors(run, job, settings, lessons)
+    counts = known_counts(run, settings, lessons)
 
     def train_here(location: str) -> Step:
-        svm, decision, dev = train_svm(lessons, settings, embed, job.seed)
+        svm, decision, dev = train_svm(lessons, settings, embed, job.seed, counts)
         with storage.writing_folder(f"{location}/weights/detector") as folder:
             svm.save(folder)
             decision.save(folder)
@@ -142,7 +152,7 @@ def _t5(run: Run, job: Job, settings: T5Settings, splits: Splits) -> tuple[MakeL
     shaping = TrainingSet.depends_on(settings)
 
     def build() -> TrainingSet:
-        embed = partial(vectors.embed, run, settings.retriever, job.resources)
+        embed = partial(vectors.embed, run, (settings.retriever, settings.precision), job.resources)
         with run.progress.stage("Preparing the examples"):
             return TrainingSet.build(
                 shaping, splits.ontology, splits.train, splits.dev, splits.foreign, embed
@@ -183,11 +193,11 @@ def _ddp(
 ) -> Step:
     from docevent.distributed.train import train
 
+    checkpoints = f"{location}/{settings.section}-checkpoints"
     try:
-        checkpoints = f"{location}/{settings.section}-checkpoints"
         weights, best = train(make_learner, settings, seed, placement, checkpoints, send)
     except Diverged:
-        storage.remove_folder(location)
+        storage.remove_folder(checkpoints)
         raise
     storage.copy_folder(weights, f"{location}/weights/{settings.section}")
     return best

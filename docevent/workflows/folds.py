@@ -11,13 +11,14 @@ from docevent.distributed.placement import one_core
 from docevent.distributed.tasks import map_tasks
 from docevent.models.detection.detector import Detector
 from docevent.models.detection.lessons import Lessons
+from docevent.models.detection.ngrams import KnownCounts
 from docevent.models.detection.svm import train_svm
 from docevent.models.embedding import Embed
 from docevent.records import Document
 from docevent.settings import ClassifierSettings, Job
 from docevent.training import loop
 from docevent.workflows.augment import augmented
-from docevent.workflows.fitting import known_vectors, lessons_of
+from docevent.workflows.fitting import known_counts, known_vectors, lessons_of
 from docevent.workflows.partition import folds
 from docevent.workflows.run import Run
 from docevent.workflows.splits import Splits
@@ -31,9 +32,10 @@ def cross_validate(
     each = one_core(job.resources) if settings.is_svm else replace(job.resources, workers=1)
     placement = run.place(each, trial=True)
     documents = augmented(run, job, splits)
-    embed = known_vectors(run, job, settings, lessons_of(run, job, settings, splits))
+    lessons = lessons_of(run, job, settings, splits)
+    embed, counts = known_vectors(run, job, settings, lessons), known_counts(run, settings, lessons)
     parts = folds(documents, count, job.seed)
-    work = partial(_predict_fold, parts, splits.dev, settings, embed, job.seed)
+    work = partial(_predict_fold, parts, splits.dev, settings, embed, counts, job.seed)
     with run.progress.stage(f"Cross-validating in {count} folds"):
         predicted = map_tasks(work, range(count), placement)
     gold = [held_out for _, held_out in parts]
@@ -47,6 +49,7 @@ def _predict_fold(
     dev: list[Document],
     settings: ClassifierSettings,
     embed: Embed | None,
+    counts: KnownCounts | None,
     seed: int,
     number: int,
 ) -> list[Document]:
@@ -55,7 +58,7 @@ def _predict_fold(
     lessons = Lessons.of(train, dev, settings)
     if not settings.is_svm:
         return _predict_by_encoder(lessons, held_out, settings, seed)
-    svm, decision, _ = train_svm(lessons, settings, embed, seed)
+    svm, decision, _ = train_svm(lessons, settings, embed, seed, counts)
     return Detector(svm, decision, settings).predict(held_out)
 
 

@@ -41,6 +41,8 @@ _OWN = (
     "vectors",
 )
 _RESULTS = (".safetensors", "best.json", "metrics.json")
+_ATTEMPT = ("training", "trials", "logs/curves")
+_DETECTOR = ("training/detector-", "training/weights/detector/")
 _COMMAND = "the command"
 _DATA = "the data"
 
@@ -71,12 +73,15 @@ def _tie(output: str, job: Job, digests: Iterable[str], command: Command) -> Non
     elif not isinstance(earlier := storage.read_json(record), dict) or _COMMAND not in earlier:
         raise UserError(f"{job.output} has another program's run.json. Add output=NEW_FOLDER.")
     elif changed := [key for key in identity | earlier if earlier.get(key) != identity.get(key)]:
-        if conflicts := _conflicts(changed, storage.files(output), bool(job.augment)):
+        # A finished detector is kept while the extractor is put right.
+        keeps = command == "train" and all(key.startswith("extractor.") for key in changed)
+        files = [f for f in storage.files(output) if not (keeps and f.startswith(_DETECTOR))]
+        if conflicts := _conflicts(changed, files, bool(job.augment)):
             raise UserError(
                 f"{job.output} holds a run that differs in {', '.join(conflicts[:3])}. "
                 "Add output=NEW_FOLDER."
             )
-        for name in ("training", "trials", "logs/curves"):
+        for name in ("training/extractor-checkpoints",) if keeps else _ATTEMPT:
             storage.remove_folder(f"{output}/{name}")
     storage.write_json(record, identity)
 

@@ -8,26 +8,31 @@ import yaml
 from docevent import formats
 from docevent.formats import corpora, ontology_file
 from docevent.job import Command, trials
-from docevent.settings import ClassifierSettings, Job
+from docevent.settings import ClassifierSettings, DataSettings, Job
 from docevent.workflows.output import SUMMARIES
 from docevent.workflows.partition import rare
-from docevent.workflows.splits import downloads, load_splits
+from docevent.workflows.splits import Splits, downloads, load_splits
 
 
 def plan(job: Job, command: Command) -> str:
     variants = [variant for _, variant in trials(job)] if command == "tune" else [job]
     distinct = {(each.data, each.augment and each.augment.below): each for each in variants}
-    steps = [step for each in distinct.values() for step in _data_steps(each, command)]
+    steps = []
+    for each in distinct.values():
+        if downloads(each.data):
+            steps += _download_steps(each.data)
+        else:
+            splits = load_splits(each, needs_dev=command != "augment")
+            steps += _data_steps(each, splits)
+            job = splits.suited(job)
     if command == "augment":
         steps.append(f"Write the summaries to {job.output}/{SUMMARIES}.")
     else:
-        tuning = f"Run {len(variants)} trials, and choose on dev."
+        tuning = f"Run {len(variants)} trial{'s' * (len(variants) > 1)}, and choose on dev."
         steps.append(tuning if command == "tune" else "Train, and choose on dev.")
         if isinstance(job.detector, ClassifierSettings) and job.detector.folds:
             steps.append(f"Cross-validate in {job.detector.folds} folds.")
         steps.append(f"Write the model and its scores to {job.output}.")
-    if command != "augment" and not downloads(job.data):
-        job = load_splits(job).suited(job)
     settings = {
         key: value
         for key, value in asdict(job).items()
@@ -37,16 +42,14 @@ def plan(job: Job, command: Command) -> str:
     return comments + yaml.safe_dump(settings, sort_keys=False, allow_unicode=True)
 
 
-def _data_steps(job: Job, command: Command) -> Iterator[str]:
-    data = job.data
-    if names := downloads(data):
-        for path in filter(None, (data.train, data.dev, data.test)):
-            formats.read(path, data.format)
-        if data.ontology:
-            ontology_file.read(data.ontology)
-        yield from map(corpora.how_to_get, names)
-        return
-    splits = load_splits(job, needs_dev=command != "augment")
+def _download_steps(data: DataSettings) -> Iterator[str]:
+    for path in filter(None, (data.train, data.dev, data.test)):
+        formats.read(path, data.format)
+    ontology_file.read(data.ontology)
+    yield from map(corpora.how_to_get, downloads(data))
+
+
+def _data_steps(job: Job, splits: Splits) -> Iterator[str]:
     yield (
         f"Read {len(splits.train):,} training, {len(splits.dev):,} dev and "
         f"{len(splits.test):,} test documents, with {len(splits.ontology)} event types."

@@ -12,7 +12,7 @@ from docevent.models import folder
 from docevent.models.card import card
 from docevent.models.model import Model
 from docevent.ontology import Corpus
-from docevent.records import Document
+from docevent.records import Document, mostly_triggered
 from docevent.settings import ClassifierSettings, Job
 from docevent.workflows.folds import cross_validate
 from docevent.workflows.output import DEV_GOLD, DEV_PREDICTIONS
@@ -31,7 +31,7 @@ def finish(run: Run, job: Job, splits: Splits, weights: str, location: str) -> N
         formats.write(predicted[: len(splits.dev)], f"{location}/{DEV_PREDICTIONS}")
         if splits.test:
             formats.write(predicted[len(splits.dev) :], f"{location}/predictions.jsonl")
-        if job.extractor and _is_taught_any_mention(splits):
+        if job.extractor and not mostly_triggered(splits.dev) and _has_mentions(splits.dev):
             scores["any_mention"] = _scores(splits, predicted, coref=True)
         if job.detector and job.extractor:
             scores["given_events"] = _scores(splits, predict(given_events=True))
@@ -42,9 +42,9 @@ def finish(run: Run, job: Job, splits: Splits, weights: str, location: str) -> N
     storage.write_json(f"{location}/metrics.json", scores)
 
 
-def _is_taught_any_mention(splits: Splits) -> bool:
-    events = [event for document in splits.dev for event in document.events or ()]
-    return any(each.mentions for e in events if not e.trigger for each in e.arguments or ())
+def _has_mentions(documents: list[Document]) -> bool:
+    events = (event for document in documents for event in document.events or ())
+    return any(argument.mentions for event in events for argument in event.arguments or ())
 
 
 def _scores(splits: Splits, predicted: list[Document], coref: bool = False) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """A job's documents and ontology, read and checked before any training starts."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from hashlib import sha256
 from itertools import chain
@@ -10,11 +10,10 @@ from docevent.copies import near_copies
 from docevent.errors import UserError
 from docevent.formats import corpora, ontology_file
 from docevent.formats.spelling import Spelling
-from docevent.models.detection.lessons import check_learnable
 from docevent.ontology import Corpus, Ontology, check_labels, infer_ontology
-from docevent.records import Document, mostly_triggered, without_triggers
+from docevent.records import Document, event_types, mostly_triggered, without_triggers
 from docevent.settings import ClassifierSettings, DataSettings, Job, TriggerSettings
-from docevent.workflows import partition
+from docevent.workflows import partition, split_checks
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ class Splits:
 
     def suited(self, job: Job) -> Job:
         """The job that this data can train."""
-        return job if self.has_triggers else _with_classifier(job)
+        return _suited(job, self.has_triggers)
 
 
 def load_splits(job: Job, needs_dev: bool = True) -> Splits:
@@ -42,48 +41,49 @@ def load_splits(job: Job, needs_dev: bool = True) -> Splits:
     read = _read(sources, declared)
     documents = {split: _usable(job, split, sources[split][0], read[split]) for split in read}
     has_triggers = mostly_triggered(documents["train"])
-    notes = list(_first_stage(job, has_triggers))
-    job = job if has_triggers else _with_classifier(job)
+    notes = list(split_checks.first_stage(job, has_triggers))
+    job = _suited(job, has_triggers)
     if isinstance(job.detector, ClassifierSettings) and job.extractor:
         documents = {split: list(map(without_triggers, each)) for split, each in documents.items()}
     train, dev, test = (documents.get(split, []) for split in corpora.SPLITS)
 
     ontology = declared or infer_ontology(train)
     check_labels(train, ontology, sources["train"][0])
-    notes += [*_left_out(read, documents), *_flaws(documents, ontology)]
+    notes += [*split_checks.left_out(read, documents), *split_checks.flaws(documents, ontology)]
+    background, foreign, *also = _others(data)
+    train = train + _event_free(background, ontology, train + dev + test)
     held_out: list[Document] = []
     if needs_dev and not dev:
-        train, dev = partition.hold_out(
-            train, [d for d in train if job.detector or _is_scorable(job, d)]
-        )
-        if not any(document.events and _is_scorable(job, document) for document in dev):
-            raise UserError(
-                f"{sources['train'][0]} is too small to hold a dev set out of; "
-                "add documents or data.dev."
-            )
+        train, dev = _hold_out(job, train, sources["train"][0])
         held_out = dev
         notes.append(
             f"No data.dev was given, so {len(dev):,} training documents are held out as dev."
         )
     if data.fraction < 1:
         train, held_out = partition.fraction(train, data.fraction), []
-    if isinstance(job.detector, ClassifierSettings) and needs_dev:
-        notes += _check_for_classifier(train, dev, job.detector.folds, job.seed)
-    if isinstance(job.detector, TriggerSettings) and not mostly_triggered(dev):
-        raise UserError("Most training events have a trigger, and most dev events have none.")
-    if isinstance(job.detector, TriggerSettings) and all(document.events for document in train):
-        notes.append(
-            "No training document is free of events, so the detector will find false ones in "
-            "articles on other subjects. To teach it otherwise, add some that have no event."
-        )
-    foreign, also = _corpus(data.foreign), [_corpus(name) for name in data.also]
-    digest = _digest(data, *read.values(), foreign, *also)
+    if needs_dev:
+        notes += split_checks.for_detector(job, train, dev)
+    digest = _digest(data, *read.values(), background, foreign, *also)
     others = [
         _other_corpus(name, each, dev + test) for name, each in zip(data.also, also, strict=True)
     ]
     return Splits(
         ontology, train, dev, test, held_out, foreign, others, has_triggers, notes, digest
     )
+
+
+def _suited(job: Job, has_triggers: bool) -> Job:
+    in_vain = isinstance(job.detector, TriggerSettings) and not has_triggers
+    return replace(job, detector=ClassifierSettings()) if in_vain else job
+
+
+def _hold_out(job: Job, train: list[Document], path: str) -> tuple[list[Document], list[Document]]:
+    train, dev = partition.hold_out(
+        train, [d for d in train if job.detector or _is_scorable(job, d)]
+    )
+    if not any(document.events and _is_scorable(job, document) for document in dev):
+        raise UserError(f"{path} is too small to hold a dev set out of; add documents or data.dev.")
+    return train, dev
 
 
 def _read(sources: dict[str, tuple[str, str]], ontology: Ontology) -> dict[str, list[Document]]:
@@ -106,13 +106,12 @@ def stream_train(job: Job) -> tuple[Iterable[Document], str]:
     if job.data.fraction < 1 or not is_plain or Spelling(chain(*streams.values())).varies:
         splits = load_splits(job, needs_dev=False)
         return splits.train, splits.digest
-    others = map(_corpus, (job.data.foreign, *job.data.also))
-    return streams["train"], _digest(job.data, *streams.values(), *others)
+    return streams["train"], _digest(job.data, *streams.values(), *_others(job.data))
 
 
 def downloads(data: DataSettings) -> list[str]:
     """The corpora that `load_splits` would fetch from the network, unless it already has."""
-    names = (None if data.train else data.corpus, data.foreign, *data.also)
+    names = (None if data.train else data.corpus, *_other_names(data))
     return [name for name in names if name in corpora.CORPORA and corpora.CORPORA[name].url]
 
 
@@ -152,82 +151,42 @@ def _usable(job: Job, split: str, path: str, documents: list[Document]) -> list[
     return partition.with_summaries(annotated, [d for d in documents if d.events is not None])
 
 
-def _with_classifier(job: Job) -> Job:
-    wants_triggers = isinstance(job.detector, TriggerSettings)
-    return replace(job, detector=ClassifierSettings()) if wants_triggers else job
-
-
-def _first_stage(job: Job, has_triggers: bool) -> Iterator[str]:
-    if isinstance(job.detector, TriggerSettings) and not has_triggers:
-        yield (
-            "Most training events have no trigger, so the detector is the default document "
-            "classifier. To set its options, add detector.method=classifier."
-        )
-    elif isinstance(job.detector, ClassifierSettings) and job.extractor and has_triggers:
-        yield "A classifier finds no triggers, so training and scoring leave them out."
-
-
 def _other_corpus(name: str, documents: list[Document], scored: list[Document]) -> Corpus:
     """Less any copy of a dev or test text, so that no score is flattered."""
     annotated = [each for each in partition.originals(documents) if each.events is not None]
-    pairs = near_copies([document.text for document in scored + annotated])
-    copies = {later - len(scored) for earlier, later in pairs if earlier < len(scored)}
-    kept = [document for number, document in enumerate(annotated) if number not in copies]
+    kept = _without_copies(annotated, scored)
     if not (ontology := infer_ontology(kept)):
         raise UserError(f"data.also: {name} has no event outside the dev and test texts.")
     return Corpus(ontology, kept)
+
+
+def _event_free(
+    background: list[Document], ontology: Ontology, labelled: list[Document]
+) -> list[Document]:
+    """Less those that are known to have an event, or are copies of a labelled text."""
+    free = [each for each in background if event_types(each).isdisjoint(ontology)]
+    return [
+        Document(f"background/{each.id}", each.text, title=each.title, events=())
+        for each in _without_copies(free, labelled)
+    ]
+
+
+def _without_copies(documents: list[Document], of: list[Document]) -> list[Document]:
+    pairs = near_copies([document.text for document in of + documents]) if documents else ()
+    copies = {later - len(of) for earlier, later in pairs if earlier < len(of)}
+    return [document for number, document in enumerate(documents) if number not in copies]
 
 
 def _is_scorable(job: Job, document: Document) -> bool:
     return not job.extractor or any(event.arguments for event in document.events or ())
 
 
-def _left_out(read: dict[str, list[Document]], usable: dict[str, list[Document]]) -> Iterator[str]:
-    for split, documents in read.items():
-        unannotated = sum(document.events is None for document in documents)
-        if unannotated:
-            yield (
-                f"{unannotated:,} {split} documents have no `events` and are left out. "
-                "Give `events: []` to a document that has no event."
-            )
-        kept = sum(document.events is not None for document in usable[split])
-        if summaries := len(documents) - unannotated - kept:
-            reason = "their source is not in it" if split == "train" else "they are never scored"
-            yield f"{summaries:,} summaries are left out of {split}: {reason}."
+def _other_names(data: DataSettings) -> tuple[str | None, ...]:
+    return data.background, data.foreign, *data.also
 
 
-def _flaws(documents: dict[str, list[Document]], ontology: Ontology) -> Iterator[str]:
-    texts = {document.text for document in documents["train"]} - {""}
-    for split in ("dev", "test"):
-        events = [event for document in documents.get(split, ()) for event in document.events or ()]
-        if unknown := sum(event.type not in ontology for event in events):
-            yield f"{unknown:,} {split} events have a type that the ontology lacks, and are missed."
-        if seen := sum(document.text in texts for document in documents.get(split, ())):
-            yield f"{seen:,} {split} texts are also in train, which flatters their scores."
-
-
-def _check_for_classifier(
-    train: list[Document], dev: list[Document], folds: int | None, seed: int
-) -> Iterator[str]:
-    check_learnable(train)
-    if not infer_ontology(dev).keys() & infer_ontology(train).keys():
-        raise UserError(
-            "No dev document has a type of the training data, so dev can choose nothing."
-        )
-    if folds:
-        parts = (held_out for _, held_out in partition.folds(train, folds, seed))
-        if not all(any(document.events for document in part) for part in parts):
-            raise UserError(f"Too few training documents have an event to make {folds} folds.")
-    if all(document.events for document in train):
-        yield (
-            "No training document is free of events, so this model will label everything that it "
-            "reads. To teach it otherwise, add documents with `events: []`."
-        )
-    elif all(document.events != () for document in dev):
-        yield (
-            "No dev document is free of events, so the thresholds will let too many false events "
-            "through. Add some with `events: []`."
-        )
+def _others(data: DataSettings) -> list[list[Document]]:
+    return list(map(_corpus, _other_names(data)))
 
 
 def _corpus(name: str | None) -> list[Document]:

@@ -2,7 +2,6 @@ import pytest
 import torch
 
 from docevent import UserError
-from docevent.models.int8 import Int8Linear, supports_int8
 from docevent.models.summarizer import Summarizer
 from docevent.settings import AugmentSettings
 
@@ -54,12 +53,3 @@ def test_a_model_that_cannot_do_the_work_is_refused(summarizer, tiny_t5):
         summarizer(model=tiny_t5)
     with pytest.raises(UserError, match="holds 1,024 tokens"):
         summarizer(input_length=2000)
-
-
-@pytest.mark.skipif(not supports_int8(torch.device("cpu")), reason="needs an x86 processor")
-@torch.no_grad()
-def test_an_int8_layer_is_near_fp32_whatever_the_size_of_other_rows():
-    torch.manual_seed(0)
-    linear, rows = torch.nn.Linear(256, 64), torch.randn(4, 256)
-    rows[0] *= 1000
-    torch.testing.assert_close(Int8Linear(linear)(rows)[1:], linear(rows)[1:], atol=0.03, rtol=0)

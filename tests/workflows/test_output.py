@@ -88,3 +88,13 @@ def test_a_run_that_was_augmented_does_not_pass_for_one_that_is_not(tmp_path):
     (tmp_path / "metrics.json").write_text("{}")
     with pytest.raises(UserError, match=r"differs in augment\."):
         claim_with(tmp_path, name="detect")
+
+
+def test_a_finished_detector_outlasts_a_change_to_an_extractor_that_saved_nothing(tmp_path):
+    claim_with(tmp_path, "extractor.learning_rate=1e9")
+    storage.write_text(weights := tmp_path / "training/weights/detector/head.safetensors", "")
+    storage.write_text(tmp_path / "training/detector-best.json", "")
+    claim_with(tmp_path)
+    assert weights.exists()
+    with pytest.raises(UserError, match=r"differs in detector\.epochs"):
+        claim_with(tmp_path, "detector.epochs=9")

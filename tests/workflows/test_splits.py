@@ -155,3 +155,21 @@ def test_a_trigger_detector_that_sees_no_event_free_text_is_warned_of(sample, tm
         splits_of(PIPELINE, corpus="sample"),
     )
     assert ["false ones" in " ".join(each.notes) for each in (warned, whole)] == [True, False]
+
+
+def test_background_articles_join_train_with_no_event_unless_they_have_one(sample, tmp_path):
+    known = next(document for document in sample["dev"] if document.events)
+    articles = [
+        Document(sample["train"][0].id, "A gold toilet was stolen."),
+        labelled("foreign", "Men ate in Varna.", "Picnic"),
+        labelled("own", "Dockers walked out.", "Strike"),
+        Document("copy", known.text),
+    ]
+    docevent.write(articles, tmp_path / "feed.jsonl")
+    plain = splits_of(PIPELINE, corpus="sample")
+    splits = splits_of(PIPELINE, corpus="sample", background=str(tmp_path / "feed.jsonl"))
+    added = splits.train[len(plain.train) :]
+    assert [(d.text, d.events) for d in added] == [(d.text, ()) for d in articles[:2]]
+    assert len({document.id for document in splits.train}) == len(splits.train)
+    assert (splits.dev, splits.ontology) == (plain.dev, plain.ontology)
+    assert splits.digest != plain.digest

@@ -13,11 +13,12 @@ from docevent.models.arguments.index import Index, Query
 from docevent.models.arguments.network import Example, RetrievalT5, load_t5
 from docevent.models.arguments.prompts import Prompt, Prompter
 from docevent.models.arguments.vocabulary import Vocabulary
-from docevent.models.devices import default_device, map_by_length, mixed_precision
+from docevent.models.devices import default_device, map_by_length
 from docevent.models.embedding import Embed, Embedder
 from docevent.models.filling import filled
 from docevent.models.generation.greedy import Generated, greedy
 from docevent.models.generation.t5 import T5Decoder
+from docevent.models.precision import for_prediction
 from docevent.ontology import Ontology, all_roles
 from docevent.records import Argument, Document, Event
 from docevent.settings import T5Settings
@@ -68,7 +69,7 @@ class Extractor:
             return greedy(decoder, self.prompter.vocabulary.end, settings.target_length, grammars)
 
         network.eval()
-        with torch.no_grad(), mixed_precision(network.t5.device):
+        with torch.no_grad():
             return map_by_length(generate, range(len(prompts)), positions, _MEMORY_POSITIONS)
 
     def save(self, folder: Path) -> None:
@@ -86,12 +87,17 @@ class Extractor:
         device = default_device()
         index = Index.load(folder)
         t5 = load_t5(str(folder / "t5"), dropout=0.0).to(device)
+        for_prediction(t5, settings.precision)
         # With the weights fixed the bank is exact, however the model was trained.
         network = RetrievalT5(t5, index.demonstrations, replace(settings, cache=True))
         if (bank := folder / "bank.safetensors").exists():
             network.bank = dict(enumerate(load_file(bank)["pooled"].to(device)[:, None]))
         vocabulary = Vocabulary.load(folder / "t5", all_roles(ontology))
-        embed = Embedder(str(folder / "retriever")) if settings.uses_retriever else None
+        embed = (
+            Embedder(str(folder / "retriever"), settings.precision)
+            if settings.uses_retriever
+            else None
+        )
         return cls(Prompter(vocabulary, ontology, settings), network, index, embed)
 
 

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from transformers import T5ForConditionalGeneration
 
 from docevent.models.arguments.sampling import pseudo_demonstrations
-from docevent.models.devices import encoder_tokens, map_by_length, mixed_precision, pad, pad_ids
+from docevent.models.devices import encoder_tokens, map_by_length, pad, pad_ids
 from docevent.models.pretrained import load_pretrained
 from docevent.settings import T5Settings
 
@@ -79,8 +79,7 @@ class RetrievalT5(nn.Module):
         """Demonstrations as the bank holds them: detached, and encoded without dropout."""
         training = self.training
         self.eval()
-        with mixed_precision(self.t5.device):
-            encodings = self._exact(indices)
+        encodings = self._exact(indices)
         self.train(training)
         return encodings
 
@@ -97,7 +96,7 @@ class RetrievalT5(nn.Module):
 
         def encode(batch: list[Sequence[int]]) -> list[Tensor]:
             ids, mask = pad_ids(batch, self.t5.device)
-            states = self.t5.encoder(input_ids=ids, attention_mask=mask).last_hidden_state
+            states = self.t5.encoder(input_ids=ids, attention_mask=mask).last_hidden_state.float()
             rows = [row[: len(sequence)] for row, sequence in zip(states, batch, strict=True)]
             return [row.mean(0, keepdim=True) for row in rows] if pooled else rows
 

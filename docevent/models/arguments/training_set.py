@@ -34,7 +34,7 @@ class TrainingSet:
     @staticmethod
     def depends_on(settings: T5Settings) -> T5Settings:
         """The settings that shape a training set; runs that agree on these can share one."""
-        names = ("model", "demonstrations", "k", "retriever")
+        names = ("model", "demonstrations", "k", "retriever", "precision")
         lengths = ("input_length", "demonstration_length", "target_length")
         return T5Settings(**{name: getattr(settings, name) for name in names + lengths})
 

@@ -44,9 +44,11 @@ class Detector:
 
             return cls(Svm.load(folder, settings), decision, settings)
         from docevent.models.detection.encoder import EncoderClassifier
+        from docevent.models.precision import for_prediction
 
         exclusive = decision.calibration.offsets is None
         encoder = EncoderClassifier(
             str(folder / "encoder"), settings, list(decision.thresholds), exclusive
         )
+        for_prediction(encoder.model, settings.precision)
         return cls(encoder.scores, decision, settings)

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
 
-from docevent.models.devices import default_device, encoder_tokens, map_by_length, mixed_precision
+from docevent.models.devices import default_device, encoder_tokens, map_by_length
 from docevent.models.pretrained import load_pretrained, longest_input
 from docevent.settings import ClassifierSettings
 
@@ -77,9 +77,8 @@ class EncoderClassifier(nn.Module):
     @torch.no_grad()
     def scores(self, texts: Sequence[str]) -> np.ndarray:
         self.eval()
-        with mixed_precision(self.model.device):
-            documents = [windows[: self._most_windows] for windows in self._windows(texts)]
-            return self._logits(documents).cpu().numpy()
+        documents = [windows[: self._most_windows] for windows in self._windows(texts)]
+        return self._logits(documents).cpu().numpy()
 
     def save(self, folder: Path) -> None:
         self.model.save_pretrained(folder)

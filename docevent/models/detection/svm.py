@@ -15,6 +15,7 @@ from sklearn.svm import LinearSVC
 from docevent import storage
 from docevent.models.detection.decision import Decision
 from docevent.models.detection.lessons import Lessons
+from docevent.models.detection.ngrams import KnownCounts, counter
 from docevent.models.detection.terms import Terms
 from docevent.models.embedding import Embed, Embedder
 from docevent.settings import ClassifierSettings
@@ -29,9 +30,14 @@ class Svm:
 
     @classmethod
     def fit(
-        cls, lessons: Lessons, settings: ClassifierSettings, embed: Embed | None, seed: int
+        cls,
+        lessons: Lessons,
+        settings: ClassifierSettings,
+        embed: Embed | None,
+        seed: int,
+        counts: KnownCounts | None,
     ) -> Self:
-        terms, vectors = Terms.fit(lessons.texts, lessons.labels, settings)
+        terms, vectors = Terms.fit(lessons.texts, lessons.labels, settings, counts)
         features = _joined(vectors, lessons.texts, embed, settings)
         planes = [
             _separate(features, true, len(lessons.types), settings, seed)
@@ -54,16 +60,23 @@ class Svm:
     @classmethod
     def load(cls, folder: Path, settings: ClassifierSettings) -> Self:
         arrays = load_file(folder / "svm.safetensors")
-        terms = Terms(storage.read_json(folder / "terms.json"), arrays["terms"], settings)
-        embed = Embedder(str(folder / "embedder")) if settings.embedder else None
+        vocabulary = storage.read_json(folder / "terms.json")
+        terms = Terms(vocabulary, counter(vocabulary, settings.ngrams), arrays["terms"], settings)
+        embed = (
+            Embedder(str(folder / "embedder"), settings.precision) if settings.embedder else None
+        )
         return cls(terms, embed, arrays["weights"], arrays["biases"])
 
 
 def train_svm(
-    lessons: Lessons, settings: ClassifierSettings, embed: Embed | None, seed: int
+    lessons: Lessons,
+    settings: ClassifierSettings,
+    embed: Embed | None,
+    seed: int,
+    counts: KnownCounts | None = None,
 ) -> tuple[Svm, Decision, float]:
-    """The SVM, its decision rule, and their macro-F1 on dev."""
-    svm = Svm.fit(lessons, settings, embed, seed)
+    """The SVM, its decision rule, and their dev macro-F1. `counts` limits it to their texts."""
+    svm = Svm.fit(lessons, settings, embed, seed, counts)
     scores = svm(lessons.dev_texts)
     decision = Decision.fit(lessons, scores)
     return svm, decision, decision.dev_score(lessons, scores)

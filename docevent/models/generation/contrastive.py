@@ -11,14 +11,15 @@ from docevent.models.generation.sequences import Sequences, branches
 def contrastive_search(
     decoder: Decoder, rules: Rules, count: int, k: int, alpha: float
 ) -> list[list[list[int]]]:
-    """`count` sequences for each document; the decoder must hold `count * k` rows for each.
+    """`count` sequences for each document; the decoder must hold as many rows, in `k` copies.
 
     The search is deterministic, so the sequences branch at their first free token: each takes
     another of the likeliest.
     """
-    sequences = Sequences(len(decoder.start_tokens) * count, rules.end)
+    sequences = Sequences(branches(decoder.start_tokens, count), rules.end, rules.max_length)
     hidden = decoder.step(decoder.start_tokens)
-    context = normalize(hidden, dim=-1)[:, None]  # each row's states so far: [rows, t, d]
+    context = hidden.new_zeros(len(hidden), rules.max_length + 1, hidden.shape[1])  # [rows, t, d]
+    context[:, 0] = normalize(hidden, dim=-1)
     rows = torch.arange(len(hidden), device=hidden.device)  # where the decoder holds each row
     branching = 0 if rules.first is None else 1
     for position in range(rules.max_length):
@@ -28,16 +29,16 @@ def contrastive_search(
             copies = branches(rows, count)
             rows, context = rows[copies], context[copies]
             confidence, candidates = confidence.view(-1, 1), candidates.view(-1, 1)
-        decoder.keep(rows.repeat_interleave(candidates.shape[1]))
+        decoder.keep(rows, candidates.shape[1])
         states = decoder.step(candidates.flatten()).unflatten(0, candidates.shape)
-        best = contrastive_scores(confidence, states, context, alpha).argmax(-1)
+        best = contrastive_scores(confidence, states, context[:, : position + 1], alpha).argmax(-1)
         rows = torch.arange(len(best), device=best.device) * candidates.shape[1] + best
         tokens, hidden = candidates.flatten()[rows], states.flatten(0, 1)[rows]
-        context = torch.cat([context, normalize(hidden, dim=-1)[:, None]], dim=1)
-        going = sequences.extend(tokens.repeat_interleave(count if position < branching else 1))
-        if not sequences.live:
+        context[:, position + 1] = normalize(hidden, dim=-1)
+        going = sequences.extend(tokens[branches(tokens, count if position < branching else 1)])
+        if not len(going):
             break
-        if position >= branching:
+        if position >= branching and len(going) < len(rows):
             rows, hidden, context = rows[going], hidden[going], context[going]
     return sequences.by_document(count)
 

@@ -18,8 +18,11 @@ class Decoder(Protocol):
     def logits(self, hidden: Tensor, among: Tensor | None = None) -> Tensor:
         """In fp32, over the vocabulary or over these tokens only."""
 
-    def keep(self, rows: Tensor) -> None:
-        """Go on with these rows, still grouped by document. A row named twice branches."""
+    def keep(self, rows: Tensor, copies: int = 1) -> None:
+        """Go on with these rows, still grouped by document. A row named twice branches.
+
+        So do `copies`, for one step only: the next call keeps at most one of each row's.
+        """
 
 
 @dataclass(frozen=True)

@@ -30,27 +30,28 @@ class Generated:
 def greedy(
     decoder: Decoder, end: int, max_length: int, constraints: Sequence[Constraint] = ()
 ) -> list[Generated]:
+    """Constraints run on the host, so with them each step waits for its tokens."""
     tokens = decoder.start_tokens
-    sequences = Sequences(len(tokens), end)
-    results = [Generated(each) for each in sequences.tokens]
-    for _ in range(max_length):
+    sequences = Sequences(tokens, end, max_length, every=1 if constraints else None)
+    chances = torch.zeros(len(tokens), max_length, device=tokens.device)
+    for position in range(max_length):
         hidden = decoder.step(tokens)
         if constraints:
-            allowed = [constraints[i].allowed() for i in sequences.live]
-            probabilities, tokens = _best_allowed(decoder, hidden, allowed)
+            live = [constraints[i] for i in sequences.live.tolist()]
+            probabilities, tokens = _best_allowed(decoder, hidden, [c.allowed() for c in live])
+            for constraint, token in zip(live, tokens.tolist(), strict=True):
+                if token != end:
+                    constraint.advance(token)
         else:
             probabilities, tokens = decoder.logits(hidden).softmax(-1).max(-1)
-        rows = sequences.extend(tokens)
-        for i, probability in zip(sequences.live, probabilities[rows].tolist(), strict=True):
-            results[i].probabilities.append(probability)
-            if constraints:
-                constraints[i].advance(results[i].tokens[-1])
-        if not sequences.live:
+        chances[sequences.live, position] = probabilities
+        if not len(rows := sequences.extend(tokens)):
             break
         if len(rows) < len(tokens):
             decoder.keep(rows)
             tokens = tokens[rows]
-    return results
+    pairs = zip(sequences.tokens(), chances.tolist(), strict=True)
+    return [Generated(own, probabilities[: len(own)]) for own, probabilities in pairs]
 
 
 def _best_allowed(

@@ -5,25 +5,29 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from docevent.models.generation.sequences import branches
+
 
 class T5Decoder:
     """Holds the state of a batch of sequences. Shapes: batch b, heads h, model d, head size e."""
 
     def __init__(self, t5: Any, memory: Tensor, mask: Tensor, max_length: int) -> None:
+        memory = memory.to(t5.lm_head.weight.dtype)
         if torch.is_autocast_enabled(memory.device.type):  # cast once, not in every step
             memory = memory.to(torch.get_autocast_dtype(memory.device.type))
         self._t5 = t5
         self._blocks = t5.decoder.block
         self._memory = memory  # [b, positions, d]
-        self._memory_bias = torch.where(mask, 0.0, -torch.inf)[:, None]  # [b, 1, positions]
+        self._memory_bias = mask.to(memory.dtype).log()[:, None]  # [b, 1, positions]
         first_attention = self._blocks[0].layer[0].SelfAttention
         self._position_bias = first_attention.compute_bias(max_length, max_length)  # [1, h, t, t]
-        empty = memory.new_empty(len(memory), t5.config.num_heads, 0, t5.config.d_kv)
-        self._past = [(empty, empty) for _ in self._blocks]  # keys and values, [b, h, t, e]
+        shape = len(self._blocks), 2, max_length, len(memory), t5.config.num_heads, t5.config.d_kv
+        self._past, self._length = memory.new_empty(shape), 0  # keys and values
         self.start_tokens = torch.full_like(mask[:, 0].long(), t5.config.decoder_start_token_id)
 
     def step(self, tokens: Tensor) -> Tensor:
         hidden = self._t5.decoder.embed_tokens(tokens)  # [b, d]
+        self._length += 1
         for index, block in enumerate(self._blocks):
             own, cross, feed_forward = block.layer
             hidden = hidden + self._attend_past(index, own.SelfAttention, own.layer_norm(hidden))
@@ -37,20 +41,22 @@ class T5Decoder:
         embeddings = self._t5.lm_head.weight  # [vocabulary, d]
         return (hidden @ (embeddings if among is None else embeddings[among]).T).float()
 
-    def keep(self, rows: Tensor) -> None:
+    def keep(self, rows: Tensor, copies: int = 1) -> None:
+        rows = rows[branches(rows, copies)]
         self._memory, self._memory_bias = self._memory[rows], self._memory_bias[rows]
-        self._past = [(keys[rows], values[rows]) for keys, values in self._past]
+        kept = self._past[:, :, : self._length, rows]
+        self._past = kept.new_empty(*self._past.shape[:3], *kept.shape[3:])
+        self._past[:, :, : self._length] = kept
 
     def _attend_past(self, index: int, attention: Any, hidden: Tensor) -> Tensor:
         query, key, value = (
-            projection(hidden).view(len(hidden), attention.n_heads, 1, -1)
+            projection(hidden).view(len(hidden), attention.n_heads, -1)
             for projection in (attention.q, attention.k, attention.v)
         )
-        keys, values = self._past[index]
-        keys, values = torch.cat([keys, key], dim=2), torch.cat([values, value], dim=2)
-        self._past[index] = keys, values
-        length = keys.shape[2]
-        scores = query @ keys.mT + self._position_bias[:, :, length - 1 : length, :length]
+        length = self._length
+        self._past[index, 0, length - 1], self._past[index, 1, length - 1] = key, value
+        keys, values = self._past[index, :, :length].permute(0, 2, 3, 1, 4)  # [b, h, t, e]
+        scores = query[:, :, None] @ keys.mT + self._position_bias[:, :, length - 1, None, :length]
         return attention.o((scores.softmax(-1) @ values).flatten(1))
 
     def _attend_memory(self, attention: Any, hidden: Tensor) -> Tensor:

@@ -9,20 +9,21 @@ from torch import nn
 
 from docevent import metrics
 from docevent.models.devices import Share
+from docevent.models.spans import weights
 from docevent.models.spans.arguments import SpanExtractor
 from docevent.models.spans.lessons import Lessons, argument_lessons, trigger_lessons
-from docevent.models.spans.reader import Reader
-from docevent.models.spans.selector import Selector, encoder_of, source_of
+from docevent.models.spans.selector import Selector
 from docevent.models.spans.triggers import TriggerDetector
 from docevent.ontology import Corpus
-from docevent.records import Document, Event
+from docevent.records import Document, Event, mostly_triggered
 from docevent.settings import SelectorSettings, SpanSettings
 
 _THRESHOLDS = [step / 20 for step in range(1, 20)]
 
 
 def lessons_for(corpora: Sequence[Corpus], settings: SelectorSettings) -> Lessons:
-    reader = Reader(encoder_of(source_of(settings.model, settings.section)), settings.window)
+    source = weights.source_of(settings.model, settings.section)
+    reader = weights.PretrainedReader(source, settings.window)
     if isinstance(settings, SpanSettings):
         return argument_lessons(reader, corpora, settings.context)
     return trigger_lessons(reader, corpora)
@@ -35,8 +36,8 @@ class SpanLearner:
         self, lessons: Lessons, dev: Corpus, settings: SelectorSettings, saved: Path | None
     ) -> None:
         """Start from `settings.model` or, to resume, from the folder that `save` wrote."""
-        source = saved or source_of(settings.model, settings.section)
-        self.selector = Selector.start(source, settings.window, lessons.shape)
+        source = saved or weights.source_of(settings.model, settings.section)
+        self.selector = weights.start(source, settings.window, lessons.shape)
         self.network = self.selector.network
         self.network.freeze(settings.frozen)
         self.examples, self._dev = lessons.questions, dev
@@ -55,7 +56,7 @@ class SpanLearner:
         found = share(stage(self._at(_THRESHOLDS[0]), self._dev.ontology).predict, gold)
         metric = "trigger_c" if finds_triggers else "arg_c"
         # An event with no trigger is taught any mention, so it is scored on any.
-        coref = not any(event.trigger for document in gold for event in document.events or ())
+        coref = not mostly_triggered(gold)
 
         def f1(threshold: float) -> float:
             kept = [_above(document, threshold, finds_triggers) for document in found]
@@ -67,7 +68,7 @@ class SpanLearner:
         return score
 
     def save(self, folder: Path) -> None:
-        self.selector.save(folder)
+        weights.save(self.selector, folder)
 
     def _at(self, threshold: float) -> Selector:
         return replace(self.selector, shape=replace(self.selector.shape, threshold=threshold))

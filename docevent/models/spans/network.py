@@ -137,8 +137,7 @@ class SpanNetwork(nn.Module):
         if self._passage_type:  # BERT tells a prompt from its passage by this, RoBERTa does not
             in_passage = torch.arange(ids.shape[1], device=ids.device) >= passage_starts[:, None]
             inputs["token_type_ids"] = in_passage * self._passage_type
-        with devices.fast_precision(ids.device):
-            return self.encoder(**inputs).last_hidden_state.float()
+        return self.encoder(**inputs).last_hidden_state.float()
 
     def _labels(self, questions: Sequence[Question], states: Tensor) -> tuple[Tensor, Tensor]:
         if self.head.types is None:

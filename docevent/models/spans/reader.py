@@ -4,10 +4,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from unicodedata import normalize
 
-from transformers import AutoConfig, AutoTokenizer
+from tokenizers import Tokenizer
 
-from docevent.errors import UserError
-from docevent.models.pretrained import load_pretrained, longest_input
 from docevent.models.windows import Window
 from docevent.words import WORD, Word, token_ids
 
@@ -21,15 +19,8 @@ class Reader:
     tokens (`Monday .`) reads raw text (`Monday.`) just the same.
     """
 
-    def __init__(self, name: str, window: int) -> None:
-        self.config = config = load_pretrained(AutoConfig.from_pretrained, name)
-        self.tokenizer = load_pretrained(AutoTokenizer.from_pretrained, name)
-        if config.is_encoder_decoder or self.tokenizer.sep_token is None:
-            raise UserError(
-                f"Selecting spans takes an encoder such as RoBERTa, and {name!r} is a "
-                f"{config.model_type}.{' Set extractor.method=t5.' * (config.model_type == 't5')}"
-            )
-        self._backend = self.tokenizer.backend_tokenizer
+    def __init__(self, tokenizer: Tokenizer, window: int) -> None:
+        self._backend = tokenizer
         self._backend.no_padding()
         self._backend.no_truncation()
         self._ids = lru_cache(maxsize=200_000)(self._word_ids)
@@ -40,7 +31,7 @@ class Reader:
         self._middle = pair.ids[first + 1 : second]
         self.passage_type: int = pair.type_ids[second]
         self.prompt_start = first
-        self.room = min(window, longest_input(self.tokenizer, config)) - (len(pair.ids) - 2)
+        self.room = window - (len(pair.ids) - 2)
 
     def read(self, text: str) -> Window:
         words = (Word(*match.span(), self._ids(match.group())) for match in WORD.finditer(text))

@@ -44,6 +44,7 @@ def test_a_documents_scores_depend_on_all_its_text_and_on_no_other_document(sett
 
 @pytest.mark.parametrize("others", [{}, {"cake": [], "flood strike": ["Flood", "Strike"]}])
 def test_the_encoder_learns_and_its_folder_predicts_the_same(settings, tmp_path, others):
+    settings = replace(settings, precision="fp32")
     rows = {"flood": ["Flood"], "strike": ["Strike"]} | others
     train = [labelled(f"{text}{n}", text, *rows[text]) for text in rows for n in range(4)]
     data = EncoderLessons.of(Lessons.of(train, train, settings), settings)
@@ -57,7 +58,11 @@ def test_the_encoder_learns_and_its_folder_predicts_the_same(settings, tmp_path,
     learners[0].save(tmp_path)
     predicted = Detector.load(tmp_path, settings).predict(train)
     assert predicted == learners[0].detector.predict(train)
-    assert docevent.evaluate(train, predicted)["detection"]["f1"] == 1
+    fast = Detector.load(tmp_path, replace(settings, precision="fast")).predict(train)
+    assert [docevent.evaluate(train, each)["detection"]["f1"] for each in (predicted, fast)] == [
+        1,
+        1,
+    ]
 
 
 def test_training_documents_that_are_cut_are_counted(settings):

@@ -1,13 +1,14 @@
 """Each search on BART, against transformers or against its definition."""
 
 from functools import partial
-from random import Random
 
 import pytest
 import torch
 from torch.nn.functional import cosine_similarity
+from torch.overrides import TorchFunctionMode
 from transformers import AutoTokenizer, BartForConditionalGeneration, GenerationConfig
 
+from docevent.models.generation import beam, sequences
 from docevent.models.generation.bart import BartDecoder
 from docevent.models.generation.beam import beam_search
 from docevent.models.generation.contrastive import contrastive_search
@@ -34,9 +35,11 @@ class Case:
             decoder_start_token_id=START, eos_token_id=END, pad_token_id=PAD, max_new_tokens=24
         )
 
-    def decoder(self, width):
+    def decoder(self, width, copies=1):
         states = self.bart.model.encoder(**self.batch).last_hidden_state
-        return BartDecoder(self.bart, [(states, self.batch.attention_mask.bool())], width, 25)
+        return BartDecoder(
+            self.bart, [(states, self.batch.attention_mask.bool())], width, 25, copies
+        )
 
     def generate(self, **options):
         rows = self.bart.generate(**self.batch, **options)[:, 1:].tolist()
@@ -77,7 +80,7 @@ def test_beam_search_gives_transformers_tokens(case, size):
 
 def frequencies(draw, probabilities, draws=20_000):
     logits = torch.tensor(probabilities).log().expand(draws, -1)
-    tokens = draw(logits, [Random(0)] * draws)
+    tokens = draw(logits, torch.arange(1, draws + 1) / draws)
     return (tokens.bincount(minlength=len(probabilities)) / draws).tolist()
 
 
@@ -93,7 +96,7 @@ def frequencies(draw, probabilities, draws=20_000):
 )
 def test_a_sampler_draws_from_its_set_in_proportion(draw, expected):
     found = frequencies(draw, [0.05, 0.5, 0.15, 0.3])
-    assert found == pytest.approx(expected, abs=0.01)
+    assert found == pytest.approx(expected, abs=0.001)
     assert [share == 0 for share in found] == [share == 0 for share in expected]
 
 
@@ -101,8 +104,8 @@ def test_each_sampled_token_is_among_the_k_likeliest_after_its_own_past(tiny):
     found = sample(tiny.decoder(3), RULES, 3, list("abcdef"), partial(top_k, k=3))
     assert len({len(tokens) for document in found for tokens in document}) > 3  # rows were dropped
     ranks = set()
-    for document, sequences in enumerate(found):
-        for tokens in sequences:
+    for document, own in enumerate(found):
+        for tokens in own:
             assert tokens[0] == FIRST
             assert RULES.min_length <= len(tokens) < RULES.max_length
             for position, token in enumerate([*tokens, END]):
@@ -125,5 +128,39 @@ def test_contrastive_search_follows_equation_5_of_su_et_al(tiny):
             tokens.append(max(scores, key=scores.get))
         return tokens[:-1]
 
-    found = contrastive_search(tiny.decoder(12), RULES, count=3, k=4, alpha=0.6)
+    found = contrastive_search(tiny.decoder(3, 4), RULES, count=3, k=4, alpha=0.6)
     assert found[:2] == [[search(document, branch) for branch in range(3)] for document in (0, 1)]
+
+
+class Waits(TorchFunctionMode):
+    """Counts the calls that make a GPU and its host wait for each other."""
+
+    names = frozenset({"tolist", "item", "nonzero", "unique", "tensor", "new_tensor", "__bool__"})
+    count = 0
+
+    def __torch_function__(self, function, types, args=(), kwargs=None):
+        self.count += function.__name__ in self.names
+        return function(*args, **kwargs or {})
+
+
+@pytest.mark.parametrize(
+    ("search", "shape"),
+    [
+        (partial(greedy, end=END, max_length=24), [1]),
+        (partial(beam_search, rules=RULES, size=3), [3]),
+        (partial(sample, rules=RULES, count=3, seeds="abcdef", draw=partial(top_p, p=0.9)), [3]),
+        (partial(contrastive_search, rules=RULES, count=3, k=4, alpha=0.6), [3, 4]),
+    ],
+)
+def test_a_gpus_patience_gives_the_same_tokens_with_few_waits(tiny, search, shape, monkeypatch):
+    def run():
+        decoder = tiny.decoder(*shape)
+        with Waits() as waits:
+            return [getattr(each, "tokens", each) for each in search(decoder)], waits.count
+
+    eager, many = run()
+    for module in (sequences, beam):
+        monkeypatch.setattr(module, "patience", lambda _: 8)
+    patient, few = run()
+    assert patient == eager
+    assert few <= 24 // 8 + 2 < many  # a look every 8 steps, and the start and the end

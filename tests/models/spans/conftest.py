@@ -1,8 +1,8 @@
 import pytest
 
-from docevent.models.spans.reader import Reader
+from docevent.models.spans.weights import PretrainedReader
 
 
 @pytest.fixture(scope="session")
 def reader():
-    return Reader("deepset/tinyroberta-squad2", 128)
+    return PretrainedReader("deepset/tinyroberta-squad2", 128)

@@ -10,9 +10,9 @@ from docevent.models.spans.arguments import SpanExtractor
 from docevent.models.spans.lessons import argument_lessons, trigger_lessons
 from docevent.models.spans.network import Candidate
 from docevent.models.spans.questions import role_questions, trigger_questions
-from docevent.models.spans.reader import Reader
 from docevent.models.spans.selector import Selector
 from docevent.models.spans.triggers import TriggerDetector
+from docevent.models.spans.weights import PretrainedReader
 from docevent.ontology import Corpus, EventType, infer_ontology
 from docevent.words import as_words
 from tests.corpora import shared
@@ -47,7 +47,10 @@ class Taught:
     "name", ["deepset/tinyroberta-squad2", "sentence-transformers/all-MiniLM-L6-v2"]
 )
 def test_awkward_gold_comes_back_from_its_targets_at_the_same_offsets(name):
-    reader, gold = Reader(name, 128), corpus(*docevent.read(shared("cases/awkward.jsonl")))
+    reader, gold = (
+        PretrainedReader(name, 128),
+        corpus(*docevent.read(shared("cases/awkward.jsonl"))),
+    )
     triggers, roles = trigger_lessons(reader, [gold]), argument_lessons(reader, [gold], 60)
     detector = TriggerDetector(Selector(reader, Taught(triggers), triggers.shape), gold.ontology)
     extractor = SpanExtractor(Selector(reader, Taught(roles), roles.shape), gold.ontology)
@@ -140,7 +143,7 @@ def test_data_with_no_placed_argument_is_refused(reader):
 
 def test_a_t5_is_refused_with_the_method_that_takes_it(tiny_t5):
     with pytest.raises(UserError, match=r"Set extractor\.method=t5"):
-        Reader(tiny_t5, 128)
+        PretrainedReader(tiny_t5, 128)
 
 
 def test_another_corpus_does_not_narrow_the_spans_of_the_models_own(reader):

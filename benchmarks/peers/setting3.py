@@ -9,7 +9,7 @@ import torch
 from transformers.modeling_outputs import BaseModelOutput
 
 from docevent.models.arguments.sampling import mean_pool, pseudo_demonstrations
-from docevent.models.devices import mixed_precision, pad_ids
+from docevent.models.devices import pad_ids
 
 
 class PlainSetting3:
@@ -25,7 +25,7 @@ class PlainSetting3:
             tokens = sum(len(example.target) for example in batch)
             for part in batches(batch, 4 if self.on_gpu else 1):
                 labels, real = pad_ids([example.target for example in part], self.t5.device)
-                with mixed_precision(self.t5.device):
+                with torch.autocast("cuda", torch.bfloat16, enabled=self.on_gpu):
                     loss = self.t5(**self.memory(part), labels=labels.masked_fill(~real, -100)).loss
                 (loss * real.sum() / tokens).backward()
             torch.nn.utils.clip_grad_norm_(self.t5.parameters(), 1.0)
@@ -37,7 +37,7 @@ class PlainSetting3:
         self.t5.eval()
         records = []
         for batch in batches(examples, 16):
-            with mixed_precision(self.t5.device):
+            with torch.autocast("cuda", torch.bfloat16, enabled=self.on_gpu):
                 rows = self.t5.generate(**self.memory(batch), max_new_tokens=max_length).tolist()
             end = self.t5.config.eos_token_id
             records += [row[1 : row.index(end) if end in row else None] for row in rows]

@@ -1,0 +1,1 @@
+"""Speed against other tools. docs/performance.md has the method and the figures."""

@@ -1,0 +1,1 @@
+"""Other tools, each set up as its own documentation advises."""

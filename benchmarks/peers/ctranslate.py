@@ -1,0 +1,40 @@
+import json
+import tempfile
+from pathlib import Path
+
+import ctranslate2
+import torch
+from transformers import AutoTokenizer
+
+from benchmarks.measuring import DEVICE, ON_CPU
+
+TYPES = ("int8", "float32") if ON_CPU else ("int8_bfloat16", "bfloat16")
+_TOKENS_IN_A_BATCH = 8192 if ON_CPU else 131_072
+
+
+class CTranslate:
+    """CTranslate2 from token ids to token ids, in each of its compute types."""
+
+    def __init__(self, model, tokenizer):
+        class Converter(ctranslate2.converters.TransformersConverter):
+            def load_tokenizer(self, *_, **__):
+                return AutoTokenizer.from_pretrained(tokenizer)
+
+        with tempfile.TemporaryDirectory() as folder:
+            Converter(str(model)).convert(folder, force=True)
+            self._tokens = json.loads(Path(folder, "shared_vocabulary.json").read_text())
+            options = {"device": DEVICE.type, "intra_threads": torch.get_num_threads()}
+            self._translators = {
+                kind: ctranslate2.Translator(folder, compute_type=kind, **options) for kind in TYPES
+            }
+        self._ids = {token: number for number, token in enumerate(self._tokens)}
+
+    def __call__(self, kind, inputs, first=None, **options):
+        results = self._translators[kind].translate_batch(
+            [[self._tokens[number] for number in ids] for ids in inputs],
+            None if first is None else [[self._tokens[first]]] * len(inputs),
+            max_batch_size=_TOKENS_IN_A_BATCH,
+            batch_type="tokens",
+            **options,
+        )
+        return [[[self._ids[token] for token in h] for h in each.hypotheses] for each in results]

@@ -1,0 +1,78 @@
+"""Which encoders have int8 layers, and how they get them."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import torch
+from safetensors.torch import load_file
+from torch import Tensor, nn
+from torch.nn.functional import layer_norm
+
+from docevent.models.cpu import layers
+
+
+def is_bert(config: Mapping[str, Any]) -> bool:
+    kinds = "bert", "roberta", "xlm-roberta", "camembert"
+    return config["model_type"] in kinds and config["hidden_act"] == "gelu"
+
+
+@torch.no_grad()
+def replace_layers(model: Any) -> bool:
+    """Give a model of transformers an int8 encoder, and say whether there is one of its kind."""
+    config, encoder = model.config.to_dict(), getattr(model.base_model, "encoder", None)
+    if encoder is None:
+        return False
+    if is_bert(config):
+        encoder.layer = nn.ModuleList([_bert_stack(config, model.base_model.state_dict())])
+    elif config["model_type"] == "bart" and config["activation_function"] == "gelu":
+        heads, epsilon = config["encoder_attention_heads"], encoder.layernorm_embedding.eps
+        names = _numbered("layers", config["encoder_layers"], layers.BART)
+        stack = layers.PostNormStack(encoder.state_dict(), names, heads, epsilon)
+        encoder.layers = nn.ModuleList([stack])
+    elif config["model_type"] == "t5":
+        encoder.block = nn.ModuleList([layers.T5Stack(encoder.block)])
+    else:
+        return False
+    return True
+
+
+class SavedBert(nn.Module):
+    """An int8 encoder straight from its files: importing transformers takes longer than a few
+    documents do.
+    """
+
+    device = torch.device("cpu")
+
+    def __init__(self, config: Mapping[str, Any], folder: Path) -> None:
+        super().__init__()
+        self.config = SimpleNamespace(**config)
+        weights = load_file(folder / "model.safetensors")
+        self._stack = _bert_stack(config, weights)
+        self._words, self._positions, self._types = (
+            weights[f"embeddings.{kind}_embeddings.weight"]
+            for kind in ("word", "position", "token_type")
+        )
+        self._norm = [weights[f"embeddings.LayerNorm.{part}"] for part in ("weight", "bias")]
+        if config["model_type"] != "bert":  # RoBERTa counts from its padding token
+            self._positions = self._positions[config["pad_token_id"] + 1 :]
+
+    def forward(
+        self, input_ids: Tensor, attention_mask: Tensor, token_type_ids: Tensor | int = 0
+    ) -> SimpleNamespace:
+        states = self._words[input_ids] + self._types[token_type_ids]
+        states += self._positions[: input_ids.shape[1]]
+        weight, bias = self._norm
+        states = layer_norm(states, states.shape[2:], weight, bias, self.config.layer_norm_eps)
+        return SimpleNamespace(last_hidden_state=self._stack(states, attention_mask[:, None, None]))
+
+
+def _bert_stack(config: Mapping[str, Any], weights: layers.Weights) -> layers.PostNormStack:
+    names = _numbered("encoder.layer", config["num_hidden_layers"], layers.BERT)
+    heads, epsilon = config["num_attention_heads"], config["layer_norm_eps"]
+    return layers.PostNormStack(weights, names, heads, epsilon)
+
+
+def _numbered(prefix: str, count: int, names: Sequence[str]) -> list[list[str]]:
+    return [[f"{prefix}.{number}.{name}" for name in names] for number in range(count)]
