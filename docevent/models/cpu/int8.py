@@ -60,8 +60,8 @@ class FlooredInt8Linear(Int8Linear):
 
     def forward(self, inputs: Tensor, spare: bool = False) -> Tensor:
         scales = (inputs.amax(-1, keepdim=True) - self._floor).clamp_(min=1e-6) / (2 * _HALF - 1)
-        shift, out = -self._floor / scales - _HALF, inputs if spare else None
-        scaled = torch.addcmul(shift, inputs, scales.reciprocal(), out=out)
+        scaled = torch.mul(inputs, scales.reciprocal(), out=inputs if spare else None)
+        scaled -= self._floor / scales + _HALF
         return self._product(scaled.round_().to(torch.int8), scales, 0)
 
 
