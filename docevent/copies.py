@@ -29,9 +29,8 @@ def near_copies(texts: Sequence[str]) -> Iterator[tuple[int, int]]:
 
 def _runs(text: str) -> np.ndarray:
     words = _WORD.findall(text.casefold())
-    starts = range(max(len(words) - _RUN + 1, bool(words)))
-    hashes = [zlib.crc32(" ".join(words[start : start + _RUN]).encode()) for start in starts]
-    return np.unique(np.array(hashes, dtype=np.uint32))
+    runs = zip(*(words[start:] for start in range(min(_RUN, len(words)))), strict=False)
+    return np.unique(np.fromiter(map(zlib.crc32, map(str.encode, map(" ".join, runs))), np.uint32))
 
 
 def _signature(runs: np.ndarray) -> np.ndarray:

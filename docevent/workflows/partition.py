@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from hashlib import sha256
 from itertools import chain
 
@@ -91,12 +92,17 @@ def _articles(documents: Sequence[Document], seed: int) -> list[Article]:
     for document in sources:
         for mark in _marks(document):
             linked.merge(first.setdefault(mark, document.id), document.id)
-    for one, other in near_copies([source.text for source in sources]):
+    for one, other in _copies(tuple(source.text for source in sources)):
         linked.merge(sources[one].id, sources[other].id)
     articles: dict[str, Article] = {}
     for document in sources:
         articles.setdefault(linked[document.id], []).append(document)
     return sorted(articles.values(), key=lambda a: (_types(a), _lot(f"{seed} {a[0].id}")))
+
+
+@lru_cache(maxsize=1)  # the folds are made once to be checked, and again to be trained
+def _copies(texts: tuple[str, ...]) -> list[tuple[int, int]]:
+    return list(near_copies(texts))
 
 
 def _marks(document: Document) -> list[str]:

@@ -14,7 +14,7 @@ from docevent.models.model import Model
 from docevent.ontology import Corpus
 from docevent.records import Document, mostly_triggered
 from docevent.settings import ClassifierSettings, Job
-from docevent.workflows.folds import cross_validate
+from docevent.workflows.cross_validation import cross_validate
 from docevent.workflows.output import DEV_GOLD, DEV_PREDICTIONS
 from docevent.workflows.run import Run
 from docevent.workflows.splits import Splits

@@ -1,7 +1,7 @@
 """A linear SVM for each type, on TF-IDF vectors that S-BERT's may join."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -39,11 +39,7 @@ class Svm:
     ) -> Self:
         terms, vectors = Terms.fit(lessons.texts, lessons.labels, settings, counts)
         features = _joined(vectors, lessons.texts, embed, settings)
-        planes = [
-            _separate(features, true, len(lessons.types), settings, seed)
-            for true in lessons.labels.T
-        ]
-        both = np.stack(planes, axis=1).astype(np.float32)
+        both = np.ascontiguousarray(_planes(features, lessons, settings, seed).T, np.float32)
         return cls(terms, embed, both[:-1], both[-1])
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
@@ -95,18 +91,23 @@ def _joined(
     )
 
 
-def _separate(
-    features: sparse.csr_matrix,
-    true: np.ndarray,
-    types: int,
-    settings: ClassifierSettings,
-    seed: int,
+def _planes(
+    features: sparse.csr_matrix, lessons: Lessons, settings: ClassifierSettings, seed: int
 ) -> np.ndarray:
-    """The weights, then the bias, that tell one type from the rest."""
-    if true.all():
-        return np.r_[np.zeros(features.shape[1]), 1.0]
-    weight = len(true) / max(types, 2) / true.sum() if settings.balanced else 1.0
-    svc = LinearSVC(C=settings.c, class_weight={0: 1.0, 1: weight}, random_state=seed % 2**32)
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        svc.fit(features, true.astype(int))
-    return np.r_[svc.coef_[0], svc.intercept_]
+    """For each type, the weights and then the bias that tell it from the rest."""
+    labels = lessons.labels
+    balanced = len(labels) / max(labels.shape[1], 2) / labels.sum(0)
+    weights = balanced if settings.balanced else np.ones_like(balanced)
+
+    def separate(classes: np.ndarray, weights: Iterable[float]) -> np.ndarray:
+        if classes.all():
+            return np.r_[np.zeros(features.shape[1]), 1.0][None]
+        costs = {"C": settings.c, "class_weight": dict(enumerate(weights))}
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            svc = LinearSVC(**costs, random_state=seed % 2**32).fit(features, classes)
+        return np.c_[svc.coef_, svc.intercept_]
+
+    if lessons.exclusive and len(weights) > 2:  # the same planes, but the features are copied once
+        return separate(labels.argmax(1), weights)
+    pairs = zip(labels.T.astype(int), weights, strict=True)
+    return np.concatenate([separate(true, (1.0, weight)) for true, weight in pairs])

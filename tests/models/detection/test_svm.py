@@ -12,7 +12,7 @@ from docevent import Document, UserError
 from docevent.job import load_job
 from docevent.models.detection.detector import Detector
 from docevent.models.detection.lessons import Lessons
-from docevent.models.detection.svm import train_svm
+from docevent.models.detection.svm import Svm, train_svm
 from docevent.models.detection.terms import correlations
 from docevent.records import event_types
 from docevent.settings import ClassifierSettings
@@ -100,3 +100,11 @@ def test_data_with_nothing_to_learn_is_refused():
         trained(same, same)
     with pytest.raises(UserError, match=r"lower detector\.min_df"):
         trained([*same, labelled("c", "cake")], same, PAPER)
+
+
+def test_balanced_types_get_the_same_planes_in_one_call_as_one_by_one(sample, monkeypatch):
+    train = [document for document in sample["train"] if len(event_types(document)) == 1]
+    lessons = Lessons.of(train, train, TERMS_ONLY)
+    together = Svm.fit(lessons, TERMS_ONLY, None, 0, None).weights
+    monkeypatch.setattr(Lessons, "exclusive", False)
+    assert together == pytest.approx(Svm.fit(lessons, TERMS_ONLY, None, 0, None).weights, abs=1e-3)
