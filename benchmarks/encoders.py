@@ -8,6 +8,7 @@ import docevent
 from benchmarks.measuring import DEVICE, ON_CPU, compare, f1, in_fp32
 from docevent import Document, Event
 from docevent.models.detection.lessons import model_input
+from docevent.models.devices import has_bf16
 from docevent.models.embedding import Embedder
 from docevent.settings import T5Settings
 
@@ -30,7 +31,7 @@ def detection(inputs):
         pairs = zip(documents, found, strict=True)
         return [Document(d.id, d.text, events=(Event(each["label"]),)) for d, each in pairs]
 
-    sides = {"docevent": ours.predict, "transformers pipeline": by_pipeline}
+    sides = {"docevent": ours.predict, "transformers pipeline, fp32": by_pipeline}
     if ON_CPU:
         model = in_fp32(location)
         _by_onnx(model.detector.scorer.__self__.model, "roberta")
@@ -41,7 +42,11 @@ def detection(inputs):
 
 def pipeline(inputs):
     location = inputs.model("casie")
-    models = {"docevent": docevent.load(location), "transformers": in_fp32(location)}
+    models = {"docevent": docevent.load(location), "transformers fp32": in_fp32(location)}
+    if has_bf16(DEVICE):
+        models["transformers bf16"] = model = in_fp32(location)
+        for stage in (model.detector, model.extractor):
+            stage.selector.network.encoder.bfloat16()
     if ON_CPU:
         models[ONNX] = model = in_fp32(location)
         for stage in (model.detector, model.extractor):

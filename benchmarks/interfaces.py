@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from statistics import median
+from threading import Thread
 from urllib.request import ProxyHandler, Request, build_opener
 
 import docevent
@@ -82,6 +83,7 @@ def _endpoint(model):
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             assert any(line.startswith("Serving") for line in server.stderr)
+            Thread(target=server.stderr.read, daemon=True).start()  # or a full pipe would stop it
             with ThreadPoolExecutor(CLIENTS) as pool:
                 yield lambda source, _: list(pool.map(post, docevent.read(source)))
         finally:

@@ -99,6 +99,6 @@ def run(inputs):
         if options:
             for kind in TYPES:
                 sides[f"CTranslate2 {kind}"] = partial(peers.by_ctranslate, kind, options[1])
-            sides["transformers"] = partial(peers.by_transformers, options[0])
+            sides["transformers fp32"] = partial(peers.by_transformers, options[0])
         title = f"Summaries by {decoding}, articles of {tokens:.0f} tokens"
         compare(title, texts, sides, partial(peers.quality, memories))

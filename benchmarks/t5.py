@@ -43,7 +43,7 @@ def run(inputs):
         "docevent": ours.predict,
         "docevent, precision=fp32": exact.predict,
         **{f"CTranslate2 {k}": partial(predict, partial(by_ctranslate, k)) for k in TYPES},
-        "transformers": partial(predict, batched),
+        "transformers fp32": partial(predict, batched),
     }
     documents = [d for d in inputs.documents("rams", EVENTS) if d.events[0].type in ours.ontology]
     compare("T5 arguments, events", documents, sides, f1(documents, "arg_c"))

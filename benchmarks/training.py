@@ -7,11 +7,12 @@ from statistics import fmean
 
 import transformers
 
-from benchmarks.measuring import ratio, share_of_peak, timed
+from benchmarks.measuring import DEVICE, ON_CPU, ratio, share_of_peak, timed
 from docevent.models.arguments.learner import ExtractorLearner
 from docevent.models.arguments.training_set import TrainingSet
 from docevent.models.detection.learner import EncoderLearner, EncoderLessons
 from docevent.models.detection.lessons import Lessons
+from docevent.models.devices import has_bf16
 from docevent.ontology import infer_ontology
 from docevent.settings import ClassifierSettings, T5Settings
 from docevent.training import loop
@@ -36,7 +37,9 @@ def run(inputs):
     _compare("T5-small", make, settings, rows, transformers.DataCollatorForSeq2Seq(tokenizer))
 
     documents = inputs.documents("reuters", STORIES, "train")
-    settings = ClassifierSettings(model="FacebookAI/roberta-base", truncate=True, **TRAINERS)
+    settings = ClassifierSettings(
+        model="FacebookAI/roberta-base", truncate=True, window=256, **TRAINERS
+    )
     data = EncoderLessons.of(Lessons.of(documents, documents[:1], settings), settings)
     rows = [{"input_ids": e.windows[0], "labels": int(e.labels.argmax())} for e in data.examples]
     make = partial(EncoderLearner, data, settings, None)
@@ -52,15 +55,20 @@ def _compare(title, make_learner, settings, rows, collator):
     share = share_of_peak(partial(_epoch, learner, settings), times["docevent"])
     print(f"  {'docevent':28}{len(rows) / times['docevent']:9.2f}/s  {share:34}loss {loss:.2f}")
 
-    with tempfile.TemporaryDirectory() as folder:
-        quiet = {"save_strategy": "no", "disable_tqdm": True}
-        arguments = transformers.TrainingArguments(folder, num_train_epochs=1, **quiet)
-        model = next(make_learner().network.children())
-        trainer = transformers.Trainer(model, arguments, collator, rows)
-        trainer.remove_callback(transformers.PrinterCallback)
-        times["Trainer"], result = timed(trainer.train)
-    rate, loss = len(rows) / times["Trainer"], result.training_loss
-    print(f"  {'Trainer':28}{rate:9.2f}/s  {ratio(times):34}loss {loss:.2f}", flush=True)
+    del learner
+    tuned = {"bf16": True, "use_cpu": ON_CPU, "train_sampling_strategy": "group_by_length"}
+    peers = {"Trainer": {}} | ({"Trainer, bf16, by length": tuned} if has_bf16(DEVICE) else {})
+    for name, options in peers.items():
+        with tempfile.TemporaryDirectory() as folder:
+            options |= {"save_strategy": "no", "disable_tqdm": True, "num_train_epochs": 1}
+            model = next(make_learner().network.children())
+            trainer = transformers.Trainer(
+                model, transformers.TrainingArguments(folder, **options), collator, rows
+            )
+            trainer.remove_callback(transformers.PrinterCallback)
+            times[name], result = timed(trainer.train)
+        rate, loss = len(rows) / times[name], result.training_loss
+        print(f"  {name:28}{rate:9.2f}/s  {ratio(times):34}loss {loss:.2f}", flush=True)
 
 
 def _epoch(learner, settings):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import ctranslate2
 import torch
-from transformers import AutoTokenizer
+from transformers import AutoConfig, AutoTokenizer
 
 from benchmarks.measuring import DEVICE, ON_CPU
 
@@ -18,7 +18,11 @@ class CTranslate:
     def __init__(self, model, tokenizer):
         class Converter(ctranslate2.converters.TransformersConverter):
             def load_tokenizer(self, *_, **__):
-                return AutoTokenizer.from_pretrained(tokenizer)
+                # The converter would give docevent's added tokens names that T5 already has.
+                loaded = AutoTokenizer.from_pretrained(tokenizer)
+                size = AutoConfig.from_pretrained(model).vocab_size
+                loaded.add_tokens([f"<added {number}>" for number in range(len(loaded), size)])
+                return loaded
 
         with tempfile.TemporaryDirectory() as folder:
             Converter(str(model)).convert(folder, force=True)
@@ -28,6 +32,7 @@ class CTranslate:
                 kind: ctranslate2.Translator(folder, compute_type=kind, **options) for kind in TYPES
             }
         self._ids = {token: number for number, token in enumerate(self._tokens)}
+        assert len(self._ids) == len(self._tokens)
 
     def __call__(self, kind, inputs, first=None, **options):
         results = self._translators[kind].translate_batch(

@@ -44,7 +44,7 @@ class _States(SimpleNamespace):
 class OnnxEncoder(torch.nn.Module):
     """Stands in for a RoBERTa: exported, fused, and quantized to int8 by ONNX Runtime's tools."""
 
-    device = torch.device("cpu")
+    device, dtype = torch.device("cpu"), torch.float32
 
     def __init__(self, encoder):
         super().__init__()

@@ -35,9 +35,11 @@ def processor_has(*extensions: str) -> bool:
     return any(map(torch.cpu.get_capabilities().get, extensions))
 
 
-def encoder_tokens(device: torch.device) -> int:
+def encoder_tokens(encoder: Any) -> int:
     """In a batch. A CPU is fastest while the activations fit its cache; a GPU needs many."""
-    return 1024 if device.type == "cpu" else 32_768
+    if encoder.device.type != "cpu":
+        return 32_768
+    return 1 if encoder.dtype == torch.bfloat16 else 1024  # in bf16, padding would change results
 
 
 def pad(rows: Sequence[Tensor]) -> tuple[Tensor, Tensor]:

@@ -8,13 +8,13 @@ import torch
 from transformers import AutoConfig, AutoTokenizer, BartForConditionalGeneration
 
 from docevent.errors import UserError
-from docevent.models.devices import default_device, fastest_float, map_by_length, pad_ids
+from docevent.models.devices import default_device, map_by_length, pad_ids
 from docevent.models.generation.bart import BartDecoder, Memory
 from docevent.models.generation.beam import beam_search
 from docevent.models.generation.contrastive import contrastive_search
 from docevent.models.generation.decoder import Rules
 from docevent.models.generation.sampling import sample, top_k, top_p
-from docevent.models.precision import for_prediction
+from docevent.models.precision import float_type, for_prediction
 from docevent.models.pretrained import load_pretrained
 from docevent.settings import AugmentSettings
 
@@ -28,7 +28,7 @@ class Summarizer:
         load, device = BartForConditionalGeneration.from_pretrained, default_device()
         self._bart = load_pretrained(load, settings.model, dtype=torch.float32).to(device)
         for_prediction(self._bart, settings.precision)
-        self._dtype = fastest_float(device) if settings.precision == "fast" else torch.float32
+        self._dtype = float_type(device, settings.precision)
         # Of the model's own generation defaults, only its first token applies.
         first = self._bart.generation_config.forced_bos_token_id
         end = self._bart.config.eos_token_id

@@ -31,7 +31,9 @@ def predict_fold(
 def _predict_by_encoder(
     lessons: Lessons, held_out: list[Document], settings: ClassifierSettings, seed: int
 ) -> list[Document]:
+    from docevent.models import precision
     from docevent.models.detection.learner import EncoderLearner, EncoderLessons
+    from docevent.models.devices import default_device
     from docevent.training import loop
 
     learners: list[EncoderLearner] = []
@@ -44,7 +46,8 @@ def _predict_by_encoder(
     def on_checkpoint(step: loop.Step, _: Path | None) -> None:
         detector = learners[0].detector
         if detector and step.dev is not None and step.dev >= max(by_dev_score, default=0.0):
-            by_dev_score[step.dev] = detector.predict(held_out)
+            with precision.training(default_device(), settings.precision):
+                by_dev_score[step.dev] = detector.predict(held_out)
 
     with loop.naming_the_remedy(settings):
         loop.fit(make_learner, settings, seed, None, lambda _: None, on_checkpoint)

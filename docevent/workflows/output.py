@@ -42,6 +42,7 @@ _OWN = (
 )
 _RESULTS = (".safetensors", "best.json", "metrics.json")
 _ATTEMPT = ("training", "trials", "logs/curves")
+_EXTRACTORS_ATTEMPT = ("training/extractor-checkpoints", "logs/curves/extractor")
 _DETECTOR = ("training/detector-", "training/weights/detector/")
 _COMMAND = "the command"
 _DATA = "the data"
@@ -81,7 +82,7 @@ def _tie(output: str, job: Job, digests: Iterable[str], command: Command) -> Non
                 f"{job.output} holds a run that differs in {', '.join(conflicts[:3])}. "
                 "Add output=NEW_FOLDER."
             )
-        for name in ("training/extractor-checkpoints",) if keeps else _ATTEMPT:
+        for name in _EXTRACTORS_ATTEMPT if keeps else _ATTEMPT:
             storage.remove_folder(f"{output}/{name}")
     storage.write_json(record, identity)
 

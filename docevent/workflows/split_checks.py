@@ -44,6 +44,14 @@ def flaws(documents: dict[str, list[Document]], ontology: Ontology) -> Iterator[
             yield f"{seen:,} {split} texts are also in train, which flatters their scores."
 
 
+def background(name: str | None, read: int, kept: int) -> Iterator[str]:
+    reason = "are blank, have one of your events, or are copies of labelled texts"
+    if name and not kept:
+        raise UserError(f"data.background: all the documents of {name} {reason}.")
+    if kept < read:
+        yield f"{read - kept:,} background documents are left out: they {reason}."
+
+
 def for_detector(job: Job, train: list[Document], dev: list[Document]) -> Iterator[str]:
     if isinstance(job.detector, ClassifierSettings):
         yield from _for_classifier(train, dev, job.detector.folds, job.seed)

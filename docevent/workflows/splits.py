@@ -51,7 +51,9 @@ def load_splits(job: Job, needs_dev: bool = True) -> Splits:
     check_labels(train, ontology, sources["train"][0])
     notes += [*split_checks.left_out(read, documents), *split_checks.flaws(documents, ontology)]
     background, foreign, *also = _others(data)
-    train = train + _event_free(background, ontology, train + dev + test)
+    free = _event_free(background, ontology, train + dev + test)
+    notes += split_checks.background(data.background, len(background), len(free))
+    train = train + free
     held_out: list[Document] = []
     if needs_dev and not dev:
         train, dev = _hold_out(job, train, sources["train"][0])
@@ -163,8 +165,8 @@ def _other_corpus(name: str, documents: list[Document], scored: list[Document]) 
 def _event_free(
     background: list[Document], ontology: Ontology, labelled: list[Document]
 ) -> list[Document]:
-    """Less those that are known to have an event, or are copies of a labelled text."""
-    free = [each for each in background if event_types(each).isdisjoint(ontology)]
+    """Less those that are blank, are known to have an event, or are copies of a labelled text."""
+    free = [d for d in background if d.text.strip() and event_types(d).isdisjoint(ontology)]
     return [
         Document(f"background/{each.id}", each.text, title=each.title, events=())
         for each in _without_copies(free, labelled)

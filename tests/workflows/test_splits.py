@@ -173,3 +173,6 @@ def test_background_articles_join_train_with_no_event_unless_they_have_one(sampl
     assert len({document.id for document in splits.train}) == len(splits.train)
     assert (splits.dev, splits.ontology) == (plain.dev, plain.ontology)
     assert splits.digest != plain.digest
+    assert "2 background documents are left out" in " ".join(splits.notes)
+    with pytest.raises(UserError, match=r"data\.background: all the documents"):
+        splits_of(PIPELINE, corpus="sample", **written(tmp_path, background=[Document("a", " ")]))

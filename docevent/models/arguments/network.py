@@ -100,7 +100,7 @@ class RetrievalT5(nn.Module):
             rows = [row[: len(sequence)] for row, sequence in zip(states, batch, strict=True)]
             return [row.mean(0, keepdim=True) for row in rows] if pooled else rows
 
-        return map_by_length(encode, sequences, len, encoder_tokens(self.t5.device))
+        return map_by_length(encode, sequences, len, encoder_tokens(self.t5))
 
 
 def load_t5(name: str, dropout: float) -> Any:

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn.functional import layer_norm
 
 from docevent.models.cpu import layers
+from docevent.models.cpu.int8 import quantize
 
 
 def is_bert(config: Mapping[str, Any]) -> bool:
@@ -31,6 +32,7 @@ def replace_layers(model: Any) -> bool:
         names = _numbered("layers", config["encoder_layers"], layers.BART)
         stack = layers.PostNormStack(encoder.state_dict(), names, heads, epsilon)
         encoder.layers = nn.ModuleList([stack])
+        quantize(model)  # its decoder, which does as much work
     elif config["model_type"] == "t5":
         encoder.block = nn.ModuleList([layers.T5Stack(encoder.block)])
     else:
@@ -43,7 +45,7 @@ class SavedBert(nn.Module):
     documents do.
     """
 
-    device = torch.device("cpu")
+    device, dtype = torch.device("cpu"), torch.float32
 
     def __init__(self, config: Mapping[str, Any], folder: Path) -> None:
         super().__init__()

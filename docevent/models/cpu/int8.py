@@ -27,18 +27,18 @@ def quantize(model: nn.Module) -> None:
 class Int8Linear(nn.Module):
     """Scales each token by itself. One scale for a batch would let documents change each other."""
 
-    def __init__(self, weight: Tensor, bias: Tensor | None = None, spare: bool = False) -> None:
-        """A `spare` tensor is overwritten, since fresh memory costs more than the rounding."""
+    def __init__(self, weight: Tensor, bias: Tensor | None = None, overwrite: bool = False) -> None:
+        """`overwrite` rounds in place, since fresh memory costs more than the rounding."""
         super().__init__()
         # Without VNNI, a processor adds pairs of products in 16 bits, which 8-bit weights overflow.
         levels = _LEVELS if processor_has("avx512_vnni", "avx_vnni") else _LEVELS // 2
-        integers, scales = _rounded(weight.detach().float(), levels, spare)
+        integers, scales = _rounded(weight.detach().float(), levels, overwrite)
         self._scales, self._zeros = scales[:, 0], torch.zeros(len(weight), dtype=torch.long)
         self._packed = torch.ops.onednn.qlinear_prepack(integers, None)
         self._bias = None if bias is None else bias.detach().float()
 
-    def forward(self, inputs: Tensor, spare: bool = False) -> Tensor:
-        return self._product(*_rounded(inputs.float(), _LEVELS, spare), _HALF)
+    def forward(self, inputs: Tensor, overwrite: bool = False) -> Tensor:
+        return self._product(*_rounded(inputs.float(), _LEVELS, overwrite), _HALF)
 
     def _product(self, integers: Tensor, scales: Tensor, zero: int) -> Tensor:
         unsigned = integers.view(torch.uint8).bitwise_xor_(_HALF)  # oneDNN is quick only on these
@@ -55,12 +55,13 @@ class FlooredInt8Linear(Int8Linear):
 
     def __init__(self, weight: Tensor, bias: Tensor | None, floor: float) -> None:
         super().__init__(weight)
+        # Inputs are counted from the floor, so the bias takes what the rounded weights give there.
         at_floor = floor * super().forward(torch.ones(1, weight.shape[1]))[0]
         self._floor, self._bias = floor, at_floor if bias is None else at_floor + bias.detach()
 
-    def forward(self, inputs: Tensor, spare: bool = False) -> Tensor:
+    def forward(self, inputs: Tensor, overwrite: bool = False) -> Tensor:
         scales = (inputs.amax(-1, keepdim=True) - self._floor).clamp_(min=1e-6) / (2 * _HALF - 1)
-        scaled = torch.mul(inputs, scales.reciprocal(), out=inputs if spare else None)
+        scaled = torch.mul(inputs, scales.reciprocal(), out=inputs if overwrite else None)
         scaled -= self._floor / scales + _HALF
         return self._product(scaled.round_().to(torch.int8), scales, 0)
 
@@ -78,15 +79,15 @@ class EvenedInt8Linear(nn.Module):
         spread = (sample - centre).norm(dim=0) + 3 * centre.abs() + 1e-6
         sizes = (spread / spread.median()).clamp(min=1).sqrt()
         self._shift, self._factor = -centre / sizes, 1 / sizes
-        self._linear = Int8Linear(weight * sizes, linear(centre, weight, bias), spare=True)
+        self._linear = Int8Linear(weight * sizes, linear(centre, weight, bias), overwrite=True)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        return self._linear(torch.addcmul(self._shift, inputs, self._factor), spare=True)
+        return self._linear(torch.addcmul(self._shift, inputs, self._factor), overwrite=True)
 
 
-def _rounded(rows: Tensor, levels: int, spare: bool = False) -> tuple[Tensor, Tensor]:
+def _rounded(rows: Tensor, levels: int, overwrite: bool = False) -> tuple[Tensor, Tensor]:
     """Integers, and the scale of each row."""
     largest = torch.maximum(rows.amax(-1, keepdim=True), -rows.amin(-1, keepdim=True))
     scales = largest.clamp_(min=1e-12) / levels
-    scaled = torch.mul(rows, scales.reciprocal(), out=rows if spare else None)
+    scaled = torch.mul(rows, scales.reciprocal(), out=rows if overwrite else None)
     return scaled.round_().to(torch.int8), scales

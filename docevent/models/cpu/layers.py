@@ -52,11 +52,11 @@ class PostNormLayer(nn.Module):
     def forward(self, states: Tensor, lengths: list[int]) -> Tensor:
         states = self._attended(states, lengths)
         inner = torch.ops.aten.gelu_(self._widen(states))
-        return self._normed(self._narrow(inner, spare=True).add_(states), 1)
+        return self._normed(self._narrow(inner, overwrite=True).add_(states), 1)
 
     def _attended(self, states: Tensor, lengths: list[int]) -> Tensor:
         read = _attend(self._project(states), self._heads, lengths)
-        return self._normed(self._output(read, spare=True).add_(states), 0)
+        return self._normed(self._output(read, overwrite=True).add_(states), 0)
 
     def _normed(self, states: Tensor, norm: int) -> Tensor:
         return layer_norm(states, states.shape[1:], *self._norms[norm])
@@ -103,12 +103,14 @@ class T5Layer(nn.Module):
         self._norms = [(norm.weight.detach(), norm.variance_epsilon) for norm in norms]
 
     def forward(self, states: Tensor, lengths: list[int], bias: Tensor) -> Tensor:
-        projected = self._project(self._normed(states, 0), spare=True)
+        projected = self._project(self._normed(states, 0), overwrite=True)
         read = _attend(projected, self._heads, lengths, bias)
-        states = self._output(read, spare=True).add_(states)
-        inner, *gated = self._widen(self._normed(states, 1), spare=True).chunk(1 + self._gated, -1)
+        states = self._output(read, overwrite=True).add_(states)
+        inner, *gated = self._widen(self._normed(states, 1), overwrite=True).chunk(
+            1 + self._gated, -1
+        )
         inner = self._activate(inner) * gated[0] if gated else self._activate(inner)
-        return self._narrow(inner, spare=True).add_(states)
+        return self._narrow(inner, overwrite=True).add_(states)
 
     def _normed(self, states: Tensor, norm: int) -> Tensor:
         return rms_norm(states, states.shape[1:], *self._norms[norm])
@@ -156,7 +158,7 @@ def _unpadded(
     tokens, lengths = states[real].float(), real.sum(1).tolist()
     ends = zip(accumulate(lengths), lengths, strict=True)
     start = 0
-    for _, group in groupby(ends, lambda each: (each[0] - 1) // encoder_tokens(states.device)):
+    for _, group in groupby(ends, lambda each: (each[0] - 1) // encoder_tokens(tokens)):
         own = [length for _, length in group]
         part = tokens[start : (start := start + sum(own))]
         part.copy_(function(part, own))

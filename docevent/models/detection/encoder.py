@@ -87,7 +87,7 @@ class EncoderClassifier(nn.Module):
     def _logits(self, documents: list[list[Window]]) -> Tensor:
         """A document's main type is that of most of its text; any other may be in one window."""
         windows = [window for document in documents for window in document]
-        rows = iter(map_by_length(self._classify, windows, len, encoder_tokens(self.model.device)))
+        rows = iter(map_by_length(self._classify, windows, len, encoder_tokens(self.model)))
         pooled = []
         for document in documents:
             logits = torch.stack([next(rows) for _ in document])  # [windows, types]

@@ -23,7 +23,7 @@ class BartDecoder:
     The linear layers see only the live rows. For attention the rows take their places in a grid,
     [documents n, heads h, places, head size e]. The keys of past tokens stay where they were
     written, and a mask tells each row which are its own, so branching copies none of them.
-    Attention is computed in the type of the memories.
+    Each row may have `copies` for a step, as `keep` says. Attention has the memories' dtype.
     """
 
     def __init__(

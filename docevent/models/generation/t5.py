@@ -18,9 +18,7 @@ class T5Decoder:
         self._t5 = t5
         self._blocks = t5.decoder.block
         self._memory = memory  # [b, positions, d]
-        self._memory_bias = torch.where(mask, 0.0, -torch.inf).to(memory.dtype)[
-            :, None
-        ]  # [b, 1, positions]
+        self._memory_bias = torch.where(mask, 0.0, -torch.inf).to(memory.dtype)[:, None]
         first_attention = self._blocks[0].layer[0].SelfAttention
         self._position_bias = first_attention.compute_bias(max_length, max_length)  # [1, h, t, t]
         shape = len(self._blocks), 2, max_length, len(memory), t5.config.num_heads, t5.config.d_kv

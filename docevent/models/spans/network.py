@@ -109,7 +109,7 @@ class SpanNetwork(nn.Module):
             return found
 
         self.eval()
-        tokens = devices.encoder_tokens(self.encoder.device)
+        tokens = devices.encoder_tokens(self.encoder)
         return devices.map_by_length(select, questions, lambda each: each.length, tokens)
 
     def _logits(self, questions: Sequence[Question]) -> Tensor:
