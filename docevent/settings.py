@@ -91,7 +91,7 @@ class TrainingSettings:
     weight_decay: float = option(0.01, "AdamW's weight decay.", ge=0)
     precision: Precision = option(
         "fast",
-        "`fast` trains in bf16 and predicts in int8 or bf16, [where it can](performance.md).",
+        "`fast` is [bf16 or int8](performance.md#precision), where there are those.",
     )
     recompute: bool = option(False, "Activation checkpointing: less memory, for more time.")
     checkpoint_minutes: float = option(10.0, "Also checkpoint within an epoch, this often.", ge=0)

@@ -13,7 +13,7 @@ from docevent.models.arguments.index import Index, Query
 from docevent.models.arguments.network import Example, RetrievalT5, load_t5
 from docevent.models.arguments.prompts import Prompt, Prompter
 from docevent.models.arguments.vocabulary import Vocabulary
-from docevent.models.devices import default_device, map_by_length
+from docevent.models.devices import default_device, encoder_tokens, map_by_length
 from docevent.models.embedding import Embed, Embedder
 from docevent.models.filling import filled
 from docevent.models.generation.greedy import Generated, greedy
@@ -23,7 +23,7 @@ from docevent.ontology import Ontology, all_roles
 from docevent.records import Argument, Document, Event
 from docevent.settings import T5Settings
 
-_MEMORY_POSITIONS = 16_384  # in one batch of the decoder
+_DECODER_BATCH = 8  # times the tokens in a batch of the encoder
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,8 @@ class Extractor:
 
         network.eval()
         with torch.no_grad():
-            return map_by_length(generate, range(len(prompts)), positions, _MEMORY_POSITIONS)
+            tokens = _DECODER_BATCH * encoder_tokens(network.t5)
+            return map_by_length(generate, range(len(prompts)), positions, tokens)
 
     def save(self, folder: Path) -> None:
         """Write all but S-BERT, which training neither holds nor changes."""

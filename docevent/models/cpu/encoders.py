@@ -12,6 +12,7 @@ from torch.nn.functional import layer_norm
 
 from docevent.models.cpu import layers
 from docevent.models.cpu.int8 import quantize
+from docevent.models.devices import fastest_float
 
 
 def is_bert(config: Mapping[str, Any]) -> bool:
@@ -35,6 +36,8 @@ def replace_layers(model: Any) -> bool:
         quantize(model)  # its decoder, which does as much work
     elif config["model_type"] == "t5":
         encoder.block = nn.ModuleList([layers.T5Stack(encoder.block)])
+        for block in model.decoder.block if hasattr(model, "lm_head") else ():
+            _quantize_decoder_block(block)
     else:
         return False
     return True
@@ -68,6 +71,15 @@ class SavedBert(nn.Module):
         weight, bias = self._norm
         states = layer_norm(states, states.shape[2:], weight, bias, self.config.layer_norm_eps)
         return SimpleNamespace(last_hidden_state=self._stack(states, attention_mask[:, None, None]))
+
+
+def _quantize_decoder_block(block: Any) -> None:
+    """Less the memory's keys and values, whose weights `T5Decoder` applies to its queries."""
+    cross = block.layer[1].EncDecAttention
+    kept = [each.to(fastest_float(each.weight.device)) for each in (cross.k, cross.v)]
+    cross.k = cross.v = None
+    quantize(block)
+    cross.k, cross.v = kept
 
 
 def _bert_stack(config: Mapping[str, Any], weights: layers.Weights) -> layers.PostNormStack:

@@ -27,6 +27,8 @@ def quantize(model: nn.Module) -> None:
 class Int8Linear(nn.Module):
     """Scales each token by itself. One scale for a batch would let documents change each other."""
 
+    weight = None  # T5 looks at it
+
     def __init__(self, weight: Tensor, bias: Tensor | None = None, overwrite: bool = False) -> None:
         """`overwrite` rounds in place, since fresh memory costs more than the rounding."""
         super().__init__()

@@ -98,7 +98,7 @@ class T5Layer(nn.Module):
         )
         relu, narrow = isinstance(feed.act, nn.ReLU) and not self._gated, feed.wo.weight
         self._narrow = FlooredInt8Linear(narrow, None, 0.0) if relu else Int8Linear(narrow)
-        self._heads, self._activate = attention.n_heads, feed.act
+        self._heads, self._activate = attention.n_heads, torch.relu_ if relu else feed.act
         norms = [part.layer_norm for part in block.layer]
         self._norms = [(norm.weight.detach(), norm.variance_epsilon) for norm in norms]
 
