@@ -39,7 +39,7 @@ class DataSettings:
         (), "More corpora to train on, each with its own labels: known names, or files of records."
     )
     background: str | None = option(
-        None, "A file of articles with none of your events, for the detector to learn to pass by."
+        None, "A file of articles on other subjects, which the detector learns to pass by."
     )
     foreign: str | None = option(
         None, "For `foreign-documents`: the name of a known corpus, or a file of records."

@@ -20,7 +20,7 @@ from docevent.settings import METHODS, ClassifierSettings, Job, T5Settings, stag
 from docevent.storage import Location
 
 FORMAT_VERSION = 1
-MANIFEST = "manifest.json"
+MANIFEST, SCREEN = "manifest.json", "screen"
 
 
 def load(location: Location, given_events: bool = False) -> Model:
@@ -62,8 +62,14 @@ def _load_stage(folder: Path, ontology: Ontology, settings: Any) -> Any:
         return Extractor.load(folder, ontology, settings)
     from docevent.models.spans import arguments, triggers, weights
 
-    stage = triggers.TriggerDetector if settings.section == "detector" else arguments.SpanExtractor
-    return stage(weights.load(folder, settings), ontology)
+    if settings.section == "extractor":
+        return arguments.SpanExtractor(weights.load(folder, settings), ontology)
+    detector = triggers.TriggerDetector(weights.load(folder, settings), ontology)
+    if not (folder / SCREEN).exists():
+        return detector
+    from docevent.models.detection.screen import Screened
+
+    return Screened.load(folder / SCREEN, detector)
 
 
 def read_manifest(location: Location) -> dict:

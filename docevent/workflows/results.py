@@ -10,6 +10,7 @@ from docevent import formats, metrics, storage
 from docevent.formats import parquet
 from docevent.models import folder
 from docevent.models.card import card
+from docevent.models.detection.screen import fit_screen
 from docevent.models.model import Model
 from docevent.ontology import Corpus
 from docevent.records import Document, mostly_triggered
@@ -23,6 +24,9 @@ from docevent.workflows.splits import Splits
 def finish(run: Run, job: Job, splits: Splits, weights: str, location: str) -> None:
     """Export the model to `location`, and score what was exported, as a user would load it."""
     with run.progress.stage("Saving and scoring the model"):
+        if splits.background:
+            with storage.writing_folder(f"{weights}/detector/{folder.SCREEN}") as screen:
+                fit_screen(splits.train, splits.background, job.seed).save(screen)
         folder.export(weights, job, splits.ontology, f"{location}/model")
         predict = partial(_predict, run, job, f"{location}/model", splits)
         predicted = predict(given_events=False)

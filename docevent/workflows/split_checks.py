@@ -58,7 +58,7 @@ def for_detector(job: Job, train: list[Document], dev: list[Document]) -> Iterat
     elif job.detector:
         if not mostly_triggered(dev):
             raise UserError("Most training events have a trigger, and most dev events have none.")
-        if all(document.events for document in train):
+        if not job.data.background and all(document.events for document in train):
             yield (
                 "No training document is free of events, so the detector will find false ones in "
                 "articles on other subjects. To teach it otherwise, give some as data.background."

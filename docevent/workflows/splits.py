@@ -23,6 +23,7 @@ class Splits:
     dev: list[Document]
     test: list[Document]
     held_out: list[Document]  # dev again, if it was taken from the whole training file
+    background: list[Document]  # for a trigger detector's screen; a classifier has it in `train`
     foreign: list[Document]
     also: list[Corpus]
     has_triggers: bool
@@ -53,7 +54,8 @@ def load_splits(job: Job, needs_dev: bool = True) -> Splits:
     background, foreign, *also = _others(data)
     free = _event_free(background, ontology, train + dev + test)
     notes += split_checks.background(data.background, len(background), len(free))
-    train = train + free
+    if isinstance(job.detector, ClassifierSettings):
+        train, free = train + free, []
     held_out: list[Document] = []
     if needs_dev and not dev:
         train, dev = _hold_out(job, train, sources["train"][0])
@@ -70,7 +72,7 @@ def load_splits(job: Job, needs_dev: bool = True) -> Splits:
         _other_corpus(name, each, dev + test) for name, each in zip(data.also, also, strict=True)
     ]
     return Splits(
-        ontology, train, dev, test, held_out, foreign, others, has_triggers, notes, digest
+        ontology, train, dev, test, held_out, free, foreign, others, has_triggers, notes, digest
     )
 
 

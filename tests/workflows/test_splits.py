@@ -157,7 +157,7 @@ def test_a_trigger_detector_that_sees_no_event_free_text_is_warned_of(sample, tm
     assert ["false ones" in " ".join(each.notes) for each in (warned, whole)] == [True, False]
 
 
-def test_background_articles_join_train_with_no_event_unless_they_have_one(sample, tmp_path):
+def test_background_articles_have_no_event_and_only_a_classifier_trains_on_them(sample, tmp_path):
     known = next(document for document in sample["dev"] if document.events)
     articles = [
         Document(sample["train"][0].id, "A gold toilet was stolen."),
@@ -168,10 +168,11 @@ def test_background_articles_join_train_with_no_event_unless_they_have_one(sampl
     docevent.write(articles, tmp_path / "feed.jsonl")
     plain = splits_of(PIPELINE, corpus="sample")
     splits = splits_of(PIPELINE, corpus="sample", background=str(tmp_path / "feed.jsonl"))
-    added = splits.train[len(plain.train) :]
-    assert [(d.text, d.events) for d in added] == [(d.text, ()) for d in articles[:2]]
-    assert len({document.id for document in splits.train}) == len(splits.train)
-    assert (splits.dev, splits.ontology) == (plain.dev, plain.ontology)
+    assert [(d.text, d.events) for d in splits.background] == [(d.text, ()) for d in articles[:2]]
+    assert (splits.train, splits.dev, splits.ontology) == (plain.train, plain.dev, plain.ontology)
+    joined = splits_of(DETECTOR, corpus="sample", background=str(tmp_path / "feed.jsonl"))
+    assert (joined.train, joined.background) == (plain.train + splits.background, [])
+    assert len({document.id for document in joined.train}) == len(joined.train)
     assert splits.digest != plain.digest
     assert "2 background documents are left out" in " ".join(splits.notes)
     with pytest.raises(UserError, match=r"data\.background: all the documents"):
