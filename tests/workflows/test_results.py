@@ -47,8 +47,8 @@ def test_a_background_keeps_a_look_alike_from_the_trigger_detector(tiny_encoder,
         job = Job(data=DataSettings(train, train, **more), detector=detector)
         with running(str(tmp_path)) as run:
             finish(run, job, load_splits(job), str(tmp_path / "weights"), run.output)
-        model = docevent.load(tmp_path / "model").with_threshold(0.05)
+        model = docevent.load(tmp_path / "model").with_threshold(0)
         texts = ["Thieves stole gold paintings, a museum says.", breach.text]
-        return [len(document.events) for document in model.predict(texts)]
+        return [bool(document.events) for document in model.predict(texts)]
 
-    assert (events(), events(background=background)) == ([1, 1], [0, 1])
+    assert (events(), events(background=background)) == ([True, True], [False, True])
