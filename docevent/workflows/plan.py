@@ -17,7 +17,7 @@ from docevent.workflows.splits import Splits, downloads, load_splits
 def plan(job: Job, command: Command) -> str:
     variants = [variant for _, variant in trials(job)] if command == "tune" else [job]
     distinct = {(each.data, each.augment and each.augment.below): each for each in variants}
-    steps = []
+    steps: list[str] = []
     for each in distinct.values():
         if downloads(each.data):
             steps += _download_steps(each.data)
