@@ -16,8 +16,8 @@ _SHARING = "Share it only where you may share the data."
 def card(job: Job, train: Corpus, scores: Mapping[str, Any]) -> str:
     """`scores` is what `metrics.json` holds."""
     counts = Counter(e.type for document in train.documents for e in document.events or ())
-    names = job.data.train or job.data.corpus, job.data.background, *job.data.also
-    sources = [_name(name) for name in names if name]
+    others = filter(None, (job.data.background, *job.data.also))
+    sources = [_name(job.data.train or job.data.corpus or ""), *map(_name, others)]
     labels = [(n, f"{counts[n]:,}", ", ".join(kind.roles)) for n, kind in train.ontology.items()]
     parts = [
         "# A docevent model",

@@ -56,7 +56,7 @@ def test_prediction_outlives_an_actor_a_node_and_its_driver_with_each_document_o
     cluster, bucket, sample, detector_folder
 ):
     texts = [document.text for document in sample["train"]]
-    lines = (json.dumps({"id": str(n), "text": texts[n % len(texts)]}) for n in range(200_000))
+    lines = (json.dumps({"id": str(n), "text": texts[n % len(texts)]}) for n in range(300_000))
     storage.write_text(f"{bucket}/feed.jsonl", "\n".join(lines))
     storage.copy_folder(detector_folder, f"{bucket}/svm")
     command = ["predict", f"{bucket}/svm", f"{bucket}/feed.jsonl", f"{bucket}/out/events.jsonl"]
@@ -80,7 +80,7 @@ def test_prediction_outlives_an_actor_a_node_and_its_driver_with_each_document_o
     printed = cluster.submit(*command).finish()
     assert int(re.search(r"([\d,]+) were done in an earlier", printed)[1].replace(",", "")) > 40_000
     records = [json.loads(line) for line in storage.read_bytes(command[-1]).splitlines()]
-    assert [record["id"] for record in records] == [str(n) for n in range(200_000)]
+    assert [record["id"] for record in records] == [str(n) for n in range(300_000)]
     here = docevent.load(detector_folder).predict(texts)
     for n, record in enumerate(records):
         assert [e["type"] for e in record["events"]] == [
