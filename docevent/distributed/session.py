@@ -37,6 +37,10 @@ def connected() -> Iterator[None]:
     if ray.is_initialized():
         yield
         return
+    from ray._private import auto_init_hook
+
+    # Else an iterator of Ray Data that is collected later would start a Ray with its own defaults.
+    auto_init_hook.enable_auto_connect = False
     with ExitStack() as stack:
         start = ray.init if has_cluster() else stack.enter_context(_private_cluster())
         stack.callback(ray.shutdown)
