@@ -71,9 +71,7 @@ class T5Decoder:
         # A role record is far shorter than the memory, so projecting the memory into keys and
         # values would cost more than all the steps. As q·(Wm) = (qW)·m, project the query instead.
         shape = attention.n_heads, attention.key_value_proj_dim, -1
-        query = (
-            attention.q(hidden).view(len(hidden), *shape[:2]).to(self._memory.dtype)
-        )  # [b, h, e]
+        query = attention.q(hidden).to(self._memory.dtype).view(len(hidden), *shape[:2])
         query = torch.einsum("bhe,hed->bhd", query, attention.k.weight.view(shape))
         weights = (query @ self._memory.mT + self._memory_bias).softmax(-1)  # [b, h, positions]
         read = torch.einsum("bhd,hed->bhe", weights @ self._memory, attention.v.weight.view(shape))
