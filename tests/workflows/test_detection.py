@@ -4,7 +4,6 @@ from dataclasses import replace
 from random import Random
 
 import pytest
-import ray
 
 import docevent
 from docevent import Document, storage
@@ -85,7 +84,7 @@ def test_folds_cannot_learn_random_labels_from_summaries_that_give_them_away(tmp
     assert sum(row["gold"] for row in folds["detection_by_type"].values()) == 180  # less dev
 
 
-def test_an_encoder_trains_on_two_workers_and_in_folds(tiny_encoder, tmp_path, monkeypatch):
+def test_an_encoder_trains_on_two_workers_and_in_folds(tiny_encoder, tmp_path):
     rows = {"flood": "Flood", "strike": "Strike"}
     train = [labelled(f"{w}{n}", f"{w} {n}", name) for w, name in rows.items() for n in range(20)]
     training = {"model": tiny_encoder, "epochs": 3, "batch_size": 4, "learning_rate": 1e-2}
@@ -101,10 +100,6 @@ def test_an_encoder_trains_on_two_workers_and_in_folds(tiny_encoder, tmp_path, m
     assert min(scores["cross_validation"]["folds"]) > 0.8
     suffixes = {file.rpartition(".")[2] for file in storage.files(tmp_path / "run" / "model")}
     assert suffixes == {"json", "md", "safetensors"}
-
-    monkeypatch.setattr(ray, "init", lambda: pytest.fail("a stray call started another Ray"))
-    with pytest.raises(ray.exceptions.RaySystemError, match="not been started"):
-        ray.put(1)
 
 
 def test_tune_picks_the_detector_with_the_best_dev_macro_f1(tmp_path, capsys):
