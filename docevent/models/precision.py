@@ -27,8 +27,12 @@ def kernels(device: torch.device) -> Any:
 
 def for_prediction(model: Any, precision: Precision) -> None:
     """Convert a model of transformers in place. It can then be neither trained nor saved."""
-    if not (precision == "fast" and supports_int8(model.device) and replace_layers(model)):
+    if not (is_int8(model.device, precision) and replace_layers(model)):
         model.to(float_type(model.device, precision))
+
+
+def is_int8(device: torch.device, precision: Precision) -> bool:
+    return precision == "fast" and supports_int8(device)
 
 
 def float_type(device: torch.device, precision: Precision) -> torch.dtype:

@@ -15,9 +15,8 @@ from tokenizers import Tokenizer
 from docevent import storage
 from docevent.errors import UserError
 from docevent.models.cpu.encoders import SavedBert, is_bert
-from docevent.models.cpu.int8 import supports_int8
 from docevent.models.devices import default_device
-from docevent.models.precision import for_prediction
+from docevent.models.precision import for_prediction, is_int8
 from docevent.models.pretrained import load_pretrained, longest_input
 from docevent.models.spans.network import SpanNetwork
 from docevent.models.spans.reader import Reader
@@ -82,7 +81,7 @@ def load(folder: Path, settings: SelectorSettings) -> Selector:
     """For prediction only."""
     shape, files = Shape(**storage.read_json(folder / _SHAPE)), folder / _ENCODER
     config = storage.read_json(files / "config.json")
-    if settings.precision == "fast" and supports_int8(default_device()) and is_bert(config):
+    if is_int8(default_device(), settings.precision) and is_bert(config):
         encoder = SavedBert(config, files)
         limits = SimpleNamespace(**storage.read_json(files / "tokenizer_config.json"))
         window = min(settings.window, longest_input(limits, encoder.config))
