@@ -14,6 +14,8 @@ from docevent.models.cpu import layers
 from docevent.models.cpu.int8 import quantize
 from docevent.models.devices import fastest_float
 
+_SAMPLE_TOKENS, _COMMON_TOKENS = 64, (1000, 5000)
+
 
 def is_bert(config: Mapping[str, Any]) -> bool:
     kinds = "bert", "roberta", "xlm-roberta", "camembert"
@@ -31,7 +33,10 @@ def replace_layers(model: Any) -> bool:
     elif config["model_type"] == "bart" and config["activation_function"] == "gelu":
         heads, epsilon = config["encoder_attention_heads"], encoder.layernorm_embedding.eps
         names = _numbered("layers", config["encoder_layers"], layers.BART)
-        stack = layers.PostNormStack(encoder.state_dict(), names, heads, epsilon)
+        ids = _sample_ids(config)
+        sample = encoder.embed_tokens(ids) + encoder.embed_positions(ids)
+        sample = encoder.layernorm_embedding(sample)[0]
+        stack = layers.PostNormStack(encoder.state_dict(), names, heads, epsilon, sample)
         encoder.layers = nn.ModuleList([stack])
         quantize(model)  # its decoder, which does as much work
     elif config["model_type"] == "t5":
@@ -55,22 +60,36 @@ class SavedBert(nn.Module):
         self.config = SimpleNamespace(**config)
         weights = load_file(folder / "model.safetensors")
         self._stack = _bert_stack(config, weights)
-        self._words, self._positions, self._types = (
-            weights[f"embeddings.{kind}_embeddings.weight"]
-            for kind in ("word", "position", "token_type")
-        )
-        self._norm = [weights[f"embeddings.LayerNorm.{part}"] for part in ("weight", "bias")]
-        if config["model_type"] != "bert":  # RoBERTa counts from its padding token
-            self._positions = self._positions[config["pad_token_id"] + 1 :]
+        self._embed = _BertEmbeddings(config, weights)
 
     def forward(
         self, input_ids: Tensor, attention_mask: Tensor, token_type_ids: Tensor | int = 0
     ) -> SimpleNamespace:
-        states = self._words[input_ids] + self._types[token_type_ids]
-        states += self._positions[: input_ids.shape[1]]
-        weight, bias = self._norm
-        states = layer_norm(states, states.shape[2:], weight, bias, self.config.layer_norm_eps)
+        states = self._embed(input_ids, token_type_ids)
         return SimpleNamespace(last_hidden_state=self._stack(states, attention_mask[:, None, None]))
+
+
+class _BertEmbeddings:
+    def __init__(self, config: Mapping[str, Any], weights: layers.Weights) -> None:
+        self._words, self._positions, self._types = (
+            weights[f"embeddings.{kind}_embeddings.weight"]
+            for kind in ("word", "position", "token_type")
+        )
+        norm = [weights[f"embeddings.LayerNorm.{part}"] for part in ("weight", "bias")]
+        self._norm = *norm, config["layer_norm_eps"]
+        if config["model_type"] != "bert":  # RoBERTa counts from its padding token
+            self._positions = self._positions[config["pad_token_id"] + 1 :]
+
+    def __call__(self, ids: Tensor, types: Tensor | int = 0) -> Tensor:
+        states = self._words[ids] + self._types[types]
+        states += self._positions[: ids.shape[1]]
+        return layer_norm(states, states.shape[2:], *self._norm)
+
+
+def _sample_ids(config: Mapping[str, Any]) -> Tensor:
+    """Common tokens, which come early in a vocabulary. They serve as well as a text does."""
+    count = min(_SAMPLE_TOKENS, config["max_position_embeddings"] // 2)
+    return torch.linspace(*_COMMON_TOKENS, count).long()[None] % config["vocab_size"]
 
 
 def _quantize_decoder_block(block: Any) -> None:
@@ -85,7 +104,8 @@ def _quantize_decoder_block(block: Any) -> None:
 def _bert_stack(config: Mapping[str, Any], weights: layers.Weights) -> layers.PostNormStack:
     names = _numbered("encoder.layer", config["num_hidden_layers"], layers.BERT)
     heads, epsilon = config["num_attention_heads"], config["layer_norm_eps"]
-    return layers.PostNormStack(weights, names, heads, epsilon)
+    sample = _BertEmbeddings(config, weights)(_sample_ids(config))[0].float()
+    return layers.PostNormStack(weights, names, heads, epsilon, sample)
 
 
 def _numbered(prefix: str, count: int, names: Sequence[str]) -> list[list[str]]:

@@ -9,6 +9,7 @@ from torch.nn.functional import linear
 from docevent.models.devices import processor_has
 
 _LEVELS, _HALF = 127, 128
+_NEGATIVE_LEVELS = 16
 
 
 def supports_int8(device: torch.device) -> bool:
@@ -53,19 +54,22 @@ class Int8Linear(nn.Module):
 
 
 class FlooredInt8Linear(Int8Linear):
-    """For an activation's output, which is never below `floor` and so needs no negative levels."""
+    """For an activation's output, which is never below `floor` and so needs few negative levels.
+
+    Many of its values are nearly 0. Unless that is a level, their errors all point one way.
+    """
 
     def __init__(self, weight: Tensor, bias: Tensor | None, floor: float) -> None:
-        super().__init__(weight)
-        # Inputs are counted from the floor, so the bias takes what the rounded weights give there.
-        at_floor = floor * super().forward(torch.ones(1, weight.shape[1]))[0]
-        self._floor, self._bias = floor, at_floor if bias is None else at_floor + bias.detach()
+        super().__init__(weight, bias)
+        self._zero = _NEGATIVE_LEVELS if floor else 0
+        self._finest = -floor / _NEGATIVE_LEVELS or 1e-12
 
     def forward(self, inputs: Tensor, overwrite: bool = False) -> Tensor:
-        scales = (inputs.amax(-1, keepdim=True) - self._floor).clamp_(min=1e-6) / (2 * _HALF - 1)
-        scaled = torch.mul(inputs, scales.reciprocal(), out=inputs if overwrite else None)
-        scaled -= self._floor / scales + _HALF
-        return self._product(scaled.round_().to(torch.int8), scales, 0)
+        scales = inputs.amax(-1, keepdim=True) / (_HALF + _LEVELS - self._zero)
+        factors = scales.clamp_(min=self._finest).reciprocal()
+        shift = inputs.new_tensor(self._zero - _HALF)
+        scaled = torch.addcmul(shift, inputs, factors, out=inputs if overwrite else None)
+        return self._product(scaled.round_().to(torch.int8), scales, self._zero)
 
 
 class EvenedInt8Linear(nn.Module):
@@ -77,14 +81,18 @@ class EvenedInt8Linear(nn.Module):
 
     def __init__(self, weight: Tensor, bias: Tensor | None, sample: Tensor) -> None:
         super().__init__()
-        weight, centre = weight.detach().float(), sample.median(0).values
-        spread = (sample - centre).norm(dim=0) + 3 * centre.abs() + 1e-6
-        sizes = (spread / spread.median()).clamp(min=1).sqrt()
+        weight, centre = weight.detach().float(), sample.mean(0)
+        sizes = (_floored(sample.std(0)) / _floored(weight.norm(dim=0))).sqrt()
         self._shift, self._factor = -centre / sizes, 1 / sizes
         self._linear = Int8Linear(weight * sizes, linear(centre, weight, bias), overwrite=True)
 
     def forward(self, inputs: Tensor) -> Tensor:
         return self._linear(torch.addcmul(self._shift, inputs, self._factor), overwrite=True)
+
+
+def _floored(spreads: Tensor) -> Tensor:
+    """A channel that is quiet in the sample may not be in a text."""
+    return spreads.clamp(min=spreads.median() / 2 + 1e-12)
 
 
 def _rounded(rows: Tensor, levels: int, overwrite: bool = False) -> tuple[Tensor, Tensor]:

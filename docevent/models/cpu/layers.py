@@ -17,7 +17,6 @@ from docevent.models.devices import encoder_tokens, fastest_float
 
 Weights = Mapping[str, Tensor]  # as transformers names them
 
-_SAMPLE_TOKENS, _SAMPLE_SIZE = 32, 0.3
 _LEAST_GELU = -0.17
 
 # A layer's query, key, value, their output and its norm, and its feed-forward's two and their norm.
@@ -47,10 +46,14 @@ class PostNormLayer(nn.Module):
         self._heads, self._project = heads, EvenedInt8Linear(matrix, bias, sample)
         self._output, self._narrow = Int8Linear(*output), FlooredInt8Linear(*narrow, _LEAST_GELU)
         self._norms = (*norm, epsilon), (*last_norm, epsilon)
-        self._widen = EvenedInt8Linear(*widen, self._attended(sample, [len(sample)]))
+        attended = self._attended(sample, [len(sample)])
+        self._widen = EvenedInt8Linear(*widen, attended)
+        self.next_sample = self._fed(attended)
 
     def forward(self, states: Tensor, lengths: list[int]) -> Tensor:
-        states = self._attended(states, lengths)
+        return self._fed(self._attended(states, lengths))
+
+    def _fed(self, states: Tensor) -> Tensor:
         inner = torch.ops.aten.gelu_(self._widen(states))
         return self._normed(self._narrow(inner, overwrite=True).add_(states), 1)
 
@@ -66,16 +69,19 @@ class PostNormStack(nn.Module):
     """Stands in for all of an encoder's layers, and is called as transformers calls one."""
 
     def __init__(
-        self, weights: Weights, names: Sequence[Sequence[str]], heads: int, epsilon: float
+        self,
+        weights: Weights,
+        names: Sequence[Sequence[str]],
+        heads: int,
+        epsilon: float,
+        sample: Tensor,
     ) -> None:
+        """`sample` is an embedded sequence, which shows each layer its large channels."""
         super().__init__()
         self._layers = nn.ModuleList()
-        # The large channels come from the weights, so noise shows them as well as text does.
-        shape = _SAMPLE_TOKENS, len(weights[f"{names[0][0]}.bias"])
-        sample = torch.randn(shape, generator=torch.Generator().manual_seed(0)) * _SAMPLE_SIZE
         for each in names:
-            self._layers.append(PostNormLayer(weights, each, heads, epsilon, sample))
-            sample = self._layers[-1](sample, [len(sample)])
+            self._layers.append(layer := PostNormLayer(weights, each, heads, epsilon, sample))
+            sample = layer.next_sample
 
     def forward(self, states: Tensor, mask: Tensor | None, *_: Any, **__: Any) -> Tensor:
         return _unpadded(self._apply_layers, states, mask)
