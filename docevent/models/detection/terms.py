@@ -32,14 +32,15 @@ class Terms:
     ) -> tuple[Self, sparse.csr_matrix]:
         """The terms of these texts, and the texts' vectors."""
         every = known or KnownCounts(texts, settings.ngrams, settings.min_df)
-        frequencies = every(texts).getnnz(axis=0)
+        counts = every(texts)
+        frequencies = counts.getnnz(axis=0)
         kept = (settings.min_df <= frequencies) & (frequencies <= settings.max_df * len(texts))
         if not kept.any():
             raise UserError(
                 f"No term is in at least {settings.min_df} training documents and at most "
                 f"{settings.max_df:.0%} of them. Add documents, or lower detector.min_df."
             )
-        counts, vocabulary = every(texts, kept), list(compress(every.terms, kept))
+        counts, vocabulary = counts[:, kept], list(compress(every.terms, kept))
         weights = 1 + np.log((1 + len(texts)) / (1 + frequencies[kept]))  # the smoothed IDF
         if settings.focus:
             weights *= correlations(_vectors(counts, weights, settings), labels) ** settings.focus
