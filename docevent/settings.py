@@ -42,7 +42,9 @@ class DataSettings:
         None, "A file of articles on other subjects, which the detector learns to pass by."
     )
     foreign: str | None = option(
-        None, "For `foreign-documents`: the name of a known corpus, or a file of records."
+        None,
+        "For `foreign-documents`: a known corpus, or a file of records. "
+        "Default: the other of `rams` and `wikievents`.",
     )
 
 
@@ -231,6 +233,9 @@ class TuneSettings:
     )
     compare: tuple[str, ...] = option(
         (), "Axes whose values are reported side by side instead of being chosen on dev."
+    )
+    arms: dict[str, dict[str, Any]] = option(
+        {}, "Named sets of job keys and values, each of which runs the grid and gets a result."
     )
 
 

@@ -7,7 +7,7 @@ from typing import Literal, get_args, get_origin
 
 import yaml
 
-from docevent.job import options
+from docevent.options import options
 from docevent.settings import METHODS
 
 PAGE = Path(__file__).with_name("jobs.md")

@@ -1,7 +1,5 @@
 # Vidaković et al. on DocEE: RoBERTa with titles. It needs a GPU.
+extends: detect-roberta
 data:
   corpus: docee
   format: docee
-detector:
-  model: FacebookAI/roberta-base
-  truncate: true

@@ -1,11 +1,15 @@
 import runpy
 from dataclasses import replace
+from operator import attrgetter
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
 from docevent import UserError
-from docevent.job import JOBS, load_job, trials
+from docevent.cli.commands import app
+from docevent.grid import trials
+from docevent.job import JOBS, load_job
 from docevent.workflows.plan import plan
 
 
@@ -36,18 +40,54 @@ def test_the_order_in_which_axes_are_written_does_not_renumber_the_trials():
 
 def test_a_section_is_added_by_any_of_its_keys_and_removed_by_null():
     assert load_job("docee-roberta", ["augment.below=50"]).augment.decoding == "top-k"
-    assert load_job("docee-svm", ["augment=null"]).augment is None
+    assert load_job("docee-svm", ["augment.below=50", "augment=null"]).augment is None
 
 
 def test_a_grid_of_seeds_shares_its_summaries():
-    grid = trials(load_job("docee-svm", ["tune.grid.seed=[1,2]"], "tune"))
+    grid = trials(load_job("docee-svm", ["tune.grid.seed=[1,2]", "augment={}"], "tune"))
     assert [(job.seed, job.augment.seed) for _, job in grid] == [(1, 42), (2, 42)]
 
 
-def test_the_docee_jobs_differ_from_the_general_ones_in_no_setting_of_the_model():
-    for model in ("svm", "roberta"):
-        docee = load_job(f"docee-{model}", ["detector.folds=null"])
-        assert docee.detector == load_job(f"detect-{model}", ["data.train=a"]).detector
+def test_joined_and_extended_jobs_apply_in_order(tmp_path):
+    (tmp_path / "a+b.yaml").write_text("extends: rams-large\nextractor: {k: 7, epochs: 9}\n")
+    alone, joined = (
+        load_job(tmp_path / name).extractor for name in ("a+b.yaml", "a+b.yaml+laptop")
+    )
+    assert (alone.model, alone.decoding, alone.k) == ("google-t5/t5-large", "free", 7)
+    assert (joined.model, joined.batch_size, joined.k) == ("google-t5/t5-small", 8, 5)
+    assert load_job("rams+settings", command="tune").output == "runs/rams+settings-tune"
+
+
+def test_a_job_cannot_extend_itself(tmp_path):
+    (tmp_path / "job.yaml").write_text(f"extends: rams+{tmp_path}/job.yaml\n")
+    with pytest.raises(UserError, match="extends itself"):
+        load_job(tmp_path / "job.yaml")
+
+
+@pytest.mark.parametrize(
+    ("name", "table_4"),
+    [
+        ("rams", (16, 50, 512, 64, 150, 20)),
+        ("rams-large", (8, 50, 512, 64, 100, 20)),
+        ("wikievents", (16, 20, 512, 512, 200, 5)),
+        ("wikievents-large", (8, 40, 512, 512, 100, 5)),
+    ],
+)
+def test_the_first_papers_jobs_have_its_hyperparameters(name, table_4):
+    keys = "batch_size epochs input_length target_length demonstration_length k"
+    assert attrgetter(*keys.split())(load_job(name).extractor) == table_4
+
+
+def test_foreign_documents_come_from_the_papers_other_corpus_and_only_where_needed():
+    grid = trials(load_job("wikievents+laptop+controls", command="tune"))
+    assert [job.data.foreign for _, job in grid] == [None, "rams", *[None] * 5]
+
+
+def test_each_arm_has_its_own_keys_over_the_typed_ones_and_no_default_axis():
+    grid = trials(load_job("docee-svm+decoders", ["augment.below=50"], "tune"))
+    arms = {point["arm"]: job.augment for point, job in grid}
+    assert len(grid) == 7 and arms["no AUG"] is None
+    assert attrgetter("decoding", "beams", "below", "seed")(arms["AUG-5B"]) == ("beam", 5, 50, 42)
 
 
 def test_train_and_tune_write_to_different_folders_by_default():
@@ -70,7 +110,11 @@ def test_train_and_tune_write_to_different_folders_by_default():
         ("extractor=t5", "is a section"),
         ("extractor.k", "key=value"),
         ("extractor.k=[1", "one value, or a list"),
-        ("extractor.demonstrations=foreign-documents", "set data.foreign"),
+        ("tune.arms={a: {extractor.kk: 1}}", "arm a: there is no key 'extractor.kk'"),
+        ("tune.arms={a: {seed: 1}}", "a cannot set seed"),
+        ("tune.arms={a: {extractor.learning_rate: 1}}", "which is an axis"),
+        ("tune.arms=[a]", "is a section"),
+        ("tune.grid.data.test=[a,b]", "cannot be an axis"),
         (
             "extractor.frozen=0.5",
             "an option of extractor.method=spans, and this job's method is t5",
@@ -108,17 +152,51 @@ def test_a_wrong_job_file_is_named(tmp_path, text, message):
         load_job(tmp_path / "job.yaml")
 
 
+def test_foreign_documents_need_a_corpus():
+    with pytest.raises(UserError, match=r"set data\.foreign"):
+        load_job("rams", ["extractor.demonstrations=foreign-documents", "data.corpus=sample"])
+
+
+EXPERIMENTS = {
+    **{
+        f"{corpus}{size}+{experiment}": count * (1 if size == "+laptop" else 20)
+        for corpus in ("rams", "wikievents")
+        for size in ("", "-large", "+laptop")
+        for experiment, count in (
+            ("settings", 4),
+            ("controls", 7),
+            ("demonstrations", 4),
+            ("few-shot", 16),
+        )
+    },
+    "docee-svm+titles": 2,
+    "docee-roberta+titles": 2,
+    "docee-svm+decoders": 7,
+    "docee-roberta+summaries": 2,
+}
+
+
+@pytest.mark.parametrize(("name", "count"), EXPERIMENTS.items())
+def test_each_experiment_passes_a_dry_run(name, count):
+    result = CliRunner().invoke(app, ["tune", name, "--dry-run"])
+    assert result.exit_code == 0 and f"Run {count} trials" in result.output
+
+
+def test_each_shipped_experiment_is_among_those():
+    parts = {part for name in EXPERIMENTS for part in name.split("+")}
+    assert {path.stem for path in JOBS.glob("experiments/*.yaml")} < parts
+
+
 @pytest.mark.parametrize("command", ["train", "tune"])
-@pytest.mark.parametrize("name", sorted(path.stem for path in JOBS.glob("*.yaml")))
+@pytest.mark.parametrize(
+    "name", [*sorted(path.stem for path in JOBS.glob("*.yaml")), "docee-svm+decoders"]
+)
 def test_a_shipped_jobs_plan_is_itself_that_job(name, command, tmp_path):
-    job = load_job(
-        name,
-        ["data.corpus=sample"] * ("  corpus:" not in (JOBS / f"{name}.yaml").read_text()),
-        command,
-    )
+    needs_data = name.startswith(("detect", "extract", "casie", "muc4"))
+    job = load_job(name, ["data.corpus=sample"] * needs_data, command)
     (tmp_path / "plan.yaml").write_text(plan(job, command))
     again = load_job(tmp_path / "plan.yaml", command=command)
-    assert replace(again, tune=job.tune) == job
+    assert again == job if command == "tune" else replace(again, tune=job.tune) == job
 
 
 def test_the_reference_page_is_up_to_date():

@@ -38,7 +38,13 @@ def percent(fraction: float | None) -> str:
     return "" if fraction is None else f"{100 * fraction:.1f}"
 
 
-def spread(score: dict[str, Any]) -> str:
+def between(interval: Sequence[float]) -> str:
+    return " to ".join(map(percent, interval))
+
+
+def spread(score: dict[str, Any] | None) -> str:
+    if score is None:
+        return ""
     deviation = "" if score["std"] is None else f" ± {percent(score['std'])}"
     return percent(score["mean"]) + deviation
 

@@ -4,11 +4,12 @@ from itertools import islice
 from typing import Any
 
 import docevent
-from docevent.cli.console import line, percent, spread, suggest, table
+from docevent.cli.console import between, line, percent, spread, suggest, table
 from docevent.metrics import NAMES
 from docevent.settings import Job
 
 _ARGUMENT_SCORES = {key: NAMES[key] for key in ("arg_i", "arg_c", "head_c")}
+_ACCURACIES = {"span_accuracy": "Span accuracy", "role_accuracy": "Role accuracy"}
 _MEASURES = ("precision", "recall", "f1")
 _NO_EVENT = "(none)"
 _WIDEST_MATRIX = 10
@@ -19,8 +20,8 @@ _SHOWN_CHARACTERS = 400
 
 def evaluation(scores: dict[str, Any]) -> None:
     _scores("Score", scores, NAMES)
-    for key, (low, high) in scores.get("intervals", {}).items():
-        line(f"{NAMES[key]} F1, 95% interval: {percent(low)} to {percent(high)}")
+    for key, interval in scores.get("intervals", {}).items():
+        line(f"{NAMES[key]} F1, 95% interval: {between(interval)}")
     if "span_accuracy" in scores:
         span, role = percent(scores["span_accuracy"]), percent(scores["role_accuracy"])
         line(f"Span accuracy {span}, role accuracy {role}")
@@ -65,7 +66,7 @@ def grid(summary: dict[str, Any], job: Job) -> None:
         f"Test {metric}": [percent(t["test"]) or "chosen" * t["chosen"] for t in trials],
     }
     if any(trial["cross_validation"] is not None for trial in trials):
-        columns["Over the folds"] = [percent(trial["cross_validation"]) for trial in trials]
+        columns["Over the folds"] = [spread(trial["cross_validation"]) for trial in trials]
     table(
         [title.split(".")[-1] if len(job.stages) == 1 else title for title in columns],
         zip(*columns.values(), strict=True),
@@ -73,13 +74,32 @@ def grid(summary: dict[str, Any], job: Job) -> None:
     for trial in trials:
         if trial["error"]:
             line(f"{trial['name']} failed: {trial['error']}")
-    for group in summary["test"]:
-        values = "".join(f", {axis}={value}" for axis, value in group["values"].items())
-        means = [f"{name} {spread(group[key])}" for key, name in NAMES.items() if key in group]
-        seeds = f"{group['seeds']} seed{'s' * (group['seeds'] > 1)}"
-        line(f"Test over {seeds}{values}: {', '.join(means)}")
-    line(f"\nThe best on dev was {summary['best']}.")
+    if summary["test"]:
+        _comparison(summary["test"], metric)
+    line(f"The best on dev was {summary['best']}.")
     _next_command(job, tested=bool(summary["test"]))
+
+
+def _comparison(groups: list[dict[str, Any]], metric: str) -> None:
+    columns = {
+        **{
+            axis.split(".")[-1]: [g["values"][axis] for g in groups] for axis in groups[0]["values"]
+        },
+        "Seeds": [group["seeds"] for group in groups],
+        **{
+            name: [spread(group.get(key)) for group in groups]
+            for key, name in (NAMES | _ACCURACIES).items()
+            if key in groups[0]
+        },
+        f"{metric}, 95%": [between(group["interval"]) for group in groups],
+    }
+    if any(gains := [group.get("gain") for group in groups]):
+        columns["Gain, 95%"] = [
+            f"{100 * gain['mean']:+.1f} ({between(gain['interval'])})" if gain else ""
+            for gain in gains
+        ]
+    line("On test:")
+    table(list(columns), zip(*columns.values(), strict=True))
 
 
 def _detection(scores: dict[str, Any]) -> None:

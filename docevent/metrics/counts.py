@@ -21,22 +21,23 @@ class Counts:
     def totals(self) -> tuple[int, int, int]:
         return self.gold.total(), self.predicted.total(), self.correct.total()
 
+    def of(self, name: str) -> tuple[int, int, int]:
+        return self.gold[name], self.predicted[name], self.correct[name]
+
     def micro(self) -> dict[str, float]:
         return _fractions(*self.totals())
 
     def macro(self) -> dict[str, float]:
         """Each fraction's mean over the names in gold."""
-        rows = [self._of(name) for name in sorted(self.gold)]
+        rows = [_fractions(*self.of(name)) for name in sorted(self.gold)]
         return {key: sum(row[key] for row in rows) / len(rows) for key in rows[0]}
 
     def by_name(self) -> dict[str, dict[str, float]]:
         return {
-            name: {**self._of(name), "gold": self.gold[name], "predicted": self.predicted[name]}
+            name: _fractions(*self.of(name))
+            | {"gold": self.gold[name], "predicted": self.predicted[name]}
             for name in sorted(self.gold | self.predicted)
         }
-
-    def _of(self, name: str) -> dict[str, float]:
-        return _fractions(self.gold[name], self.predicted[name], self.correct[name])
 
 
 def _fractions(gold: int, predicted: int, correct: int) -> dict[str, float]:

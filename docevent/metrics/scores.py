@@ -10,7 +10,15 @@ from docevent.metrics.counts import Counts
 from docevent.metrics.detection import detection_scores
 from docevent.metrics.heads import heads_available, same_head
 from docevent.metrics.matching import Accepts, Match, arguments_of, match_events, pair_documents
-from docevent.records import Argument, Document, Span
+from docevent.records import Argument, Document, Span, event_types
+
+NAMES = {
+    "trigger_c": "Trigger-C",
+    "arg_i": "Arg-I",
+    "arg_c": "Arg-C",
+    "head_c": "Head-C",
+    "detection": "Detection (macro)",
+}
 
 
 def score(
@@ -24,43 +32,55 @@ def score(
     """The scores that gold's annotation supports, as fractions, ready for JSON.
 
     `coref` accepts any of a gold argument's `mentions`. `heads` adds Head-C, if spaCy's English
-    model is installed; it is the only slow score. `intervals` adds those of the micro F1s.
+    model is installed; it is the only slow score. `intervals` adds that of each F1.
     """
     pairs = pair_documents(gold, predicted)
     events = [event for _, prediction in pairs for event in prediction.events or ()]
-    if events and all(event.trigger is None and event.arguments is None for event in events):
-        return detection_scores(pairs)  # a document classifier attempts nothing else
-    heads = heads and heads_available()
+    classified = events and all(each.trigger is None and each.arguments is None for each in events)
+    heads = heads and not classified and heads_available()
     counts: dict[str, Counts] = defaultdict(Counts)
     by_document: list[dict[str, Counts]] = []
-    for document, prediction in pairs:
-        own: dict[str, Counts] = defaultdict(Counts)
-        criteria = _criteria(document.text, coref, heads)
-        matches = list(match_events(document, prediction, criteria["arg_c"]))
-        _count_triggers(own["trigger_c"], matches)
-        for match in _with_annotated_arguments(matches):
-            _count_arguments(own, match, criteria)
+    for pair in pairs:
+        own = _count(*pair, coref, heads)
         for name, each in own.items():
             counts[name].add(each.gold, each.predicted, each.correct)
         by_document += [own] * intervals
 
-    scores: dict[str, Any] = {
-        name: counts[name].micro()
-        for name in ("arg_i", "arg_c", "head_c", "trigger_c")
-        if counts[name].gold
-    }
-    if intervals:
-        from docevent.metrics.intervals import f1_interval  # numpy is slow to import
-
-        scores["intervals"] = {
-            name: f1_interval([own[name].totals() for own in by_document]) for name in scores
-        }
+    # A document classifier attempts nothing but types.
+    attempted = () if classified else ("arg_i", "arg_c", "head_c", "trigger_c")
+    scores: dict[str, Any] = {name: counts[name].micro() for name in attempted if counts[name].gold}
     if "arg_c" in scores:
         scores["span_accuracy"] = scores["arg_i"]["precision"]
         scores["role_accuracy"] = counts["roles"].micro()["precision"]
         scores["by_role"] = counts["arg_c"].by_name()
         scores["by_type"] = counts["by_type"].by_name()
-    return scores | detection_scores(pairs)
+    scores |= detection_scores(pairs)
+    if intervals:
+        from docevent.metrics.intervals import interval, resampled_f1  # numpy is slow to import
+
+        scores["intervals"] = {
+            name: interval(resampled_f1(by_document, name)) for name in NAMES if name in scores
+        }
+    return scores
+
+
+def document_counts(
+    gold: Sequence[Document], predicted: Sequence[Document]
+) -> list[dict[str, Counts]]:
+    """What `intervals.resampled_f1` takes, for any score but Head-C."""
+    return [_count(*pair, coref=False, heads=False) for pair in pair_documents(gold, predicted)]
+
+
+def _count(gold: Document, prediction: Document, coref: bool, heads: bool) -> dict[str, Counts]:
+    counts: dict[str, Counts] = defaultdict(Counts)
+    true, found = event_types(gold), event_types(prediction)
+    counts["detection"].add(true, found, true & found)
+    criteria = _criteria(gold.text, coref, heads)
+    matches = list(match_events(gold, prediction, criteria["arg_c"]))
+    _count_triggers(counts["trigger_c"], matches)
+    for match in _with_annotated_arguments(matches):
+        _count_arguments(counts, match, criteria)
+    return counts
 
 
 def _criteria(text: str, coref: bool, heads: bool) -> dict[str, Accepts]:

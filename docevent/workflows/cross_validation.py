@@ -1,9 +1,9 @@
 """Cross-validation of a detector, with its folds side by side."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from statistics import fmean, stdev
 from typing import Any
 
 from joblib import Parallel, cpu_count, delayed
@@ -18,6 +18,7 @@ from docevent.workflows.fitting import known_counts, known_vectors, lessons_of
 from docevent.workflows.fold import predict_fold
 from docevent.workflows.partition import folds
 from docevent.workflows.run import Run
+from docevent.workflows.selection import spread
 from docevent.workflows.splits import Splits
 
 
@@ -41,8 +42,10 @@ def cross_validate(
     gold = [held_out for _, held_out in parts]
     f1 = [metrics.score(*pair)["detection"]["f1"] for pair in zip(gold, predicted, strict=True)]
     pooled = metrics.score(*([d for each in side for d in each] for side in (gold, predicted)))
-    return {"mean": fmean(f1), "std": stdev(f1), "folds": f1, **pooled}
+    return {**spread(f1), "folds": f1, **pooled}
 
 
 def _in_processes(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
-    return Parallel(n_jobs=min(len(items), cpu_count()))(map(delayed(function), items))
+    """A few more than there are cores, if that saves a last round with idle ones."""
+    rounds = max(1, len(items) // cpu_count())
+    return Parallel(n_jobs=math.ceil(len(items) / rounds))(map(delayed(function), items))

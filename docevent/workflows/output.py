@@ -9,7 +9,8 @@ from typing import Any
 from docevent import storage
 from docevent.distributed.session import is_submitted_job
 from docevent.errors import UserError
-from docevent.job import Command, values
+from docevent.job import Command
+from docevent.options import values
 from docevent.settings import Job
 from docevent.storage import Location
 from docevent.workflows.lock import exclusively

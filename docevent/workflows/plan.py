@@ -7,7 +7,7 @@ import yaml
 
 from docevent import formats
 from docevent.formats import corpora, ontology_file
-from docevent.job import Command, trials
+from docevent.job import Command, variants
 from docevent.settings import ClassifierSettings, DataSettings, Job
 from docevent.workflows.output import SUMMARIES
 from docevent.workflows.partition import rare
@@ -15,8 +15,8 @@ from docevent.workflows.splits import Splits, downloads, load_splits
 
 
 def plan(job: Job, command: Command) -> str:
-    variants = [variant for _, variant in trials(job)] if command == "tune" else [job]
-    distinct = {(each.data, each.augment and each.augment.below): each for each in variants}
+    jobs = variants(job, command)
+    distinct = {(each.data, each.augment and each.augment.below): each for each in jobs}
     steps: list[str] = []
     for each in distinct.values():
         if downloads(each.data):
@@ -28,7 +28,7 @@ def plan(job: Job, command: Command) -> str:
     if command == "augment":
         steps.append(f"Write the summaries to {job.output}/{SUMMARIES}.")
     else:
-        tuning = f"Run {len(variants)} trial{'s' * (len(variants) > 1)}, and choose on dev."
+        tuning = f"Run {len(jobs)} trial{'s' * (len(jobs) > 1)}, and choose on dev."
         steps.append(tuning if command == "tune" else "Train, and choose on dev.")
         if isinstance(job.detector, ClassifierSettings) and job.detector.folds:
             steps.append(f"Cross-validate in {job.detector.folds} folds.")

@@ -14,7 +14,7 @@ from docevent.models.detection.screen import fit_screen
 from docevent.models.model import Model
 from docevent.ontology import Corpus
 from docevent.records import Document, mostly_triggered
-from docevent.settings import ClassifierSettings, Job
+from docevent.settings import ClassifierSettings, Job, TriggerSettings
 from docevent.workflows.cross_validation import cross_validate
 from docevent.workflows.output import DEV_GOLD, DEV_PREDICTIONS
 from docevent.workflows.run import Run
@@ -44,6 +44,12 @@ def finish(run: Run, job: Job, splits: Splits, weights: str, location: str) -> N
     about = card(job, Corpus(splits.ontology, splits.train), scores)
     storage.write_text(f"{location}/model/README.md", about)
     storage.write_json(f"{location}/metrics.json", scores)
+
+
+def score_names(job: Job) -> list[str]:
+    """The F1s that say how good the job's stages are."""
+    detection = "trigger_c" if isinstance(job.detector, TriggerSettings) else "detection"
+    return [detection] * bool(job.detector) + ["arg_i", "arg_c", "head_c"] * bool(job.extractor)
 
 
 def _has_mentions(documents: list[Document]) -> bool:

@@ -1,10 +1,23 @@
 """The first paper's protocol: each seed's best trial on dev, then the mean and spread on test."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from statistics import fmean, stdev
 from typing import Any
 
+import numpy as np
+
+from docevent.metrics.intervals import interval
+
 Point = Mapping[str, Any]  # a trial's value on each axis
+
+
+@dataclass(frozen=True)
+class Tested:
+    """A chosen trial's results on test."""
+
+    scores: Mapping[str, float]
+    resampled: np.ndarray  # of the score that trials are compared by
 
 
 def winners(
@@ -16,21 +29,34 @@ def winners(
 
 
 def summaries(
-    points: Mapping[str, Point], f1: Mapping[str, Mapping[str, float]], compare: Sequence[str]
+    points: Mapping[str, Point], tested: Mapping[str, Tested], compare: Sequence[str], metric: str
 ) -> list[dict[str, Any]]:
-    """For each value of the compared axes, each F1's mean and sample deviation over seeds."""
+    """For each value of the compared axes, each score's mean and sample deviation over seeds.
+
+    `gain` is over the first value of the last of those axes, where the others are the same.
+    """
     rows = []
-    for compared, names in _grouped(f1, points, compare).items():
+    baselines: dict[tuple[Any, ...], tuple[float, np.ndarray]] = {}
+    for compared, names in _grouped(tested, points, compare).items():
+        seeds = [tested[name] for name in names]
         row: dict[str, Any] = {
             "values": dict(zip(compare, compared, strict=True)),
-            "seeds": len(names),
+            "seeds": len(seeds),
         }
-        for metric in f1[names[0]]:
-            if all(metric in f1[name] for name in names):
-                each = [f1[name][metric] for name in names]
-                row[metric] = {"mean": fmean(each), "std": stdev(each) if len(each) > 1 else None}
+        for key in seeds[0].scores:
+            if all(key in each.scores for each in seeds):
+                row[key] = spread([each.scores[key] for each in seeds])
+        mean, resampled = row[metric]["mean"], np.mean([each.resampled for each in seeds], 0)
+        row["interval"] = interval(resampled)
+        first_mean, first = baselines.setdefault(compared[:-1], (mean, resampled))
+        if first is not resampled:
+            row["gain"] = {"mean": mean - first_mean, "interval": interval(resampled - first)}
         rows.append(row)
     return rows
+
+
+def spread(scores: Sequence[float]) -> dict[str, float | None]:
+    return {"mean": fmean(scores), "std": stdev(scores) if len(scores) > 1 else None}
 
 
 def _grouped(

@@ -6,21 +6,25 @@ from functools import partial
 from statistics import fmean
 from typing import Any
 
-from docevent import storage
+from docevent import formats, metrics, storage
 from docevent.distributed.messages import Send, watch
 from docevent.distributed.tune import run_trials
 from docevent.errors import UserError
-from docevent.job import trials as grid_points
+from docevent.grid import compared
+from docevent.grid import trials as grid_points
+from docevent.metrics.intervals import resampled_f1
 from docevent.models.folder import copy_model
-from docevent.settings import DataSettings, Job, TriggerSettings
+from docevent.settings import DataSettings, Job
 from docevent.training.loop import Step
 from docevent.workflows import selection
 from docevent.workflows.fitting import Fit, best_step, copy_stage, prepare
 from docevent.workflows.output import DEV_GOLD, DEV_PREDICTIONS, claimed
-from docevent.workflows.results import finish
+from docevent.workflows.results import finish, score_names
 from docevent.workflows.run import Run, for_workers, running
 from docevent.workflows.splits import Splits, load_splits
 from docevent.workflows.train import fit_and_show
+
+_ACCURACIES = "span_accuracy", "role_accuracy"  # the first paper's Table 2
 
 
 @dataclass
@@ -60,7 +64,7 @@ def tune(job: Job) -> dict[str, Any]:
             f"The data has no triggers. To tune {axes[0]}, add detector.method=classifier."
         )
     with claimed(job, [each.digest for each in splits.values()], "tune") as output:
-        return _tune(job, _Grid(output, job.tune.compare), splits)
+        return _tune(job, _Grid(output, compared(job)), splits)
 
 
 def _tune(job: Job, grid: _Grid, splits: dict[DataSettings, Splits]) -> dict[str, Any]:
@@ -81,31 +85,50 @@ def _tune(job: Job, grid: _Grid, splits: dict[DataSettings, Splits]) -> dict[str
     best = max(scores, key=grid.dev.__getitem__)
     _publish(grid.folder(best), grid.output)
 
-    finds_triggers = isinstance(grid.jobs[best].detector, TriggerSettings)
-    detection = ["trigger_c" if finds_triggers else "detection"] * bool(job.detector)
-    reported = detection + ["arg_i", "arg_c", "head_c"] * bool(job.extractor)
-    metric = "arg_c" if job.extractor else detection[0]
-    test = {
-        name: {key: each["test"][key]["f1"] for key in reported if key in each["test"]}
+    summary = _summary(grid, best, scores, failures, splits)
+    storage.write_json(f"{grid.output}/tune.json", summary)
+    return summary
+
+
+def _summary(
+    grid: _Grid,
+    best: str,
+    scores: dict[str, dict[str, Any]],
+    failures: dict[str, str],
+    splits: dict[DataSettings, Splits],
+) -> dict[str, Any]:
+    reported = score_names(grid.jobs[best])
+    metric = "arg_c" if "arg_c" in reported else reported[0]
+
+    def tested(name: str, test: dict[str, Any]) -> selection.Tested:
+        figures = {key: test[key]["f1"] for key in reported if key in test}
+        figures |= {key: test[key] for key in _ACCURACIES if key in test and metric == "arg_c"}
+        predicted = formats.read(f"{grid.folder(name)}/predictions.jsonl")
+        counts = metrics.document_counts(splits[grid.jobs[name].data].test, predicted)
+        return selection.Tested(figures, resampled_f1(counts, metric))
+
+    tests = {
+        name: tested(name, each["test"])
         for name, each in scores.items()
-        if "test" in each
+        if metric in each.get("test", ())
     }
-    rows = [
+    folds = {
+        n: s["cross_validation"]["folds"] for n, s in scores.items() if "cross_validation" in s
+    }
+    trials = [
         {
             "name": name,
             "values": point,
             "dev": grid.dev.get(name),
             "chosen": name in scores,
-            "test": test.get(name, {}).get(metric),
-            "cross_validation": scores.get(name, {}).get("cross_validation", {}).get("mean"),
+            "test": tests[name].scores[metric] if name in tests else None,
+            "cross_validation": selection.spread(folds[name]) if name in folds else None,
             "error": failures.get(name),
         }
         for name, point in grid.points.items()
     ]
-    means = selection.summaries(grid.points, test, grid.compare)
-    summary = {"metric": metric, "best": best, "test": means, "trials": rows}
-    storage.write_json(f"{grid.output}/tune.json", summary)
-    return summary
+    means = selection.summaries(grid.points, tests, grid.compare, metric)
+    return {"metric": metric, "best": best, "test": means, "trials": trials}
 
 
 def _train_unfinished(run: Run, grid: _Grid, splits: dict[DataSettings, Splits]) -> dict[str, str]:

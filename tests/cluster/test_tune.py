@@ -43,7 +43,7 @@ def test_each_seeds_best_trial_on_dev_is_scored_on_test_and_averaged(tuned):
         t["chosen"] for t in tuned.trials
     ]
     assert tuned.test[0]["arg_c"]["mean"] == fmean(trial["test"] for trial in chosen)
-    assert "Test over 2 seeds" in tuned.printed
+    assert re.search(r"On test:.*Seeds.*\n +2 +\S+ ± ", tuned.printed, re.DOTALL)
 
 
 def test_a_failed_trial_is_named_and_the_others_finish(tuned):

@@ -35,3 +35,13 @@ def test_a_summary_is_never_scored():
     expected = docevent.evaluate(GOLD, PREDICTED)
     for predictions in ([], [short], [replace(short, events=())]):
         assert docevent.evaluate([*GOLD, short], PREDICTED + predictions) == expected
+
+
+def test_the_macro_interval_is_as_wide_as_the_rare_types_few_documents_make_it():
+    gold = [labelled(str(n), "", "A" if n < 20 else "B") for n in range(1000)]
+    found = [
+        replace(d, events=() if n < 10 else (Event(d.events[0].type),)) for n, d in enumerate(gold)
+    ]
+    low, high = docevent.evaluate(gold, found, intervals=True)["intervals"]["detection"]
+    # A's recall is 0.5 ± 0.22, so its F1 lies in 0.44 to 0.84, and B's is 1.
+    assert (low, high) == pytest.approx((0.72, 0.92), abs=0.02)

@@ -1,5 +1,7 @@
+import numpy as np
 import pytest
 
+from docevent.workflows import selection
 from docevent.workflows.selection import summaries, winners
 
 POINTS = {
@@ -19,9 +21,24 @@ def test_a_compared_axis_is_not_chosen_over():
     assert winners(POINTS, DEV, compare=["k"]) == ["1ay", "1bx", "2ax", "2by"]
 
 
+def result(f1, resampled=None):
+    return selection.Tested({"arg_c": f1}, np.full(3, f1) if resampled is None else resampled)
+
+
 def test_the_summary_is_the_mean_and_sample_deviation_over_seeds():
-    test = {name: {"arg_c": f1} for name, f1 in {"1ay": 0.3, "2ax": 0.5, "1bx": 0.2}.items()}
-    assert summaries(POINTS, test, compare=["k"]) == [
-        {"values": {"k": "a"}, "seeds": 2, "arg_c": pytest.approx({"mean": 0.4, "std": 0.02**0.5})},
-        {"values": {"k": "b"}, "seeds": 1, "arg_c": {"mean": 0.2, "std": None}},
-    ]
+    tests = {"1ay": result(0.3), "2ax": result(0.5), "1bx": result(0.2)}
+    a, b = summaries(POINTS, tests, ["k"], "arg_c")
+    assert (a["values"], a["seeds"], b["seeds"]) == ({"k": "a"}, 2, 1)
+    assert a["arg_c"] == pytest.approx({"mean": 0.4, "std": 0.02**0.5})
+    assert b["arg_c"] == {"mean": 0.2, "std": None}
+
+
+def test_a_gain_is_paired_and_is_over_the_first_value_of_the_last_axis():
+    swing = np.linspace(-0.2, 0.2, 101)  # which both sides share, so that it cancels
+    scores = {"1ax": 0.3, "1ay": 0.4, "1bx": 0.6, "1by": 0.55}
+    tests = {name: result(f1, f1 + swing) for name, f1 in scores.items()}
+    ax, ay, bx, by = summaries(POINTS, tests, ["k", "rate"], "arg_c")
+    assert "gain" not in ax and "gain" not in bx
+    assert ay["interval"] == pytest.approx((0.4 - 0.19, 0.4 + 0.19))
+    assert ay["gain"]["interval"] == pytest.approx((0.1, 0.1))
+    assert by["gain"]["mean"] == pytest.approx(-0.05)

@@ -1,0 +1,8 @@
+# `wikievents` on T5-large, with the paper's settings for that size.
+extends: wikievents
+extractor:
+  model: google-t5/t5-large
+  demonstration_length: 100
+  epochs: 40
+  batch_size: 8
+  micro_batch_size: 2
