@@ -22,8 +22,7 @@ import docevent
 from docevent.distributed import session
 from docevent.models.arguments.articles import Articles
 from docevent.models.arguments.index import Index, Query
-from docevent.models.folder import read_manifest, stages_of
-from docevent.workflows.predict import is_neural
+from docevent.models.folder import read_manifest, resources_for, stages_of
 
 # What a user would write: the same model and files, with no Ray, shards or resumption.
 BARE_LOOP = """
@@ -51,7 +50,7 @@ def measured(commands: list[list[str]], **environment: str) -> str:
 def predict(model: str, articles: str, sizes: list[int]) -> None:
     documents = docevent.read(articles)
     # An SVM on terms alone uses one core, so it takes a loop on each to use the same cores as Ray.
-    loops = 1 if is_neural(stages_of(read_manifest(model), False)) else os.cpu_count()
+    loops = os.cpu_count() if resources_for(stages_of(read_manifest(model), False)).cpus == 1 else 1
     for size in sizes:
         with tempfile.TemporaryDirectory() as folder:
             files = [f"{folder}/in/{loop}.jsonl" for loop in range(loops)]

@@ -44,7 +44,7 @@ def trials(job: Job) -> list[tuple[dict[str, Any], Job]]:
     _check(job)
     # One order of axes, however they were written: a resumed grid must number its trials alike.
     axes = sorted(job.tune.grid, key=lambda axis: (axis != "seed", axis))
-    arms: dict[Any, dict[str, Any]] = job.tune.arms or {None: {}}
+    arms = job.tune.arms or {"": {}}
     found = {}
     for arm, *point in itertools.product(arms, *map(job.tune.grid.__getitem__, axes)):
         changes = [*zip(axes, point, strict=True), *arms[arm].items()]

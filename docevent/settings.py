@@ -3,8 +3,8 @@
 Validation, `key=value` overrides, grid axes and `docs/jobs.md` all come from these classes.
 """
 
-from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, Literal, get_args
 
 Precision = Literal["fast", "fp32"]
 
@@ -252,6 +252,18 @@ class ResourceSettings:
     )
     wait_minutes: float = option(30.0, "Give up on nodes that have not come by then.", gt=0)
 
+    def one_core(self) -> "ResourceSettings":
+        return replace(self, workers=1, gpu=False, cpus=1)
+
+
+# The first of each is the default.
+DetectorSettings = ClassifierSettings | TriggerSettings
+ExtractorSettings = SpanSettings | T5Settings
+METHODS: dict[str, dict[str, Any]] = {
+    section: {kind.method: kind for kind in get_args(kinds)}
+    for section, kinds in (("detector", DetectorSettings), ("extractor", ExtractorSettings))
+}
+
 
 @dataclass(frozen=True)
 class Job:
@@ -261,8 +273,8 @@ class Job:
     seed: int = option(42, "Seeds the order of examples, dropout, noise and folds.", ge=0)
     data: DataSettings = field(default_factory=DataSettings)
     augment: AugmentSettings | None = None
-    detector: ClassifierSettings | TriggerSettings | None = None
-    extractor: SpanSettings | T5Settings | None = None
+    detector: DetectorSettings | None = None
+    extractor: ExtractorSettings | None = None
     tune: TuneSettings = field(default_factory=TuneSettings)
     resources: ResourceSettings = field(default_factory=ResourceSettings)
 
@@ -270,13 +282,6 @@ class Job:
     def stages(self) -> list[Any]:
         """The settings of each model that the job trains, in the order that they are applied."""
         return [stage for stage in (self.detector, self.extractor) if stage]
-
-
-# Each section's settings by the name of their method. The first is the default.
-METHODS: dict[str, dict[str, Any]] = {
-    "detector": {"classifier": ClassifierSettings, "triggers": TriggerSettings},
-    "extractor": {"spans": SpanSettings, "t5": T5Settings},
-}
 
 
 def stage_settings(section: str, values: dict[str, Any]) -> Any:

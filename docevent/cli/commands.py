@@ -7,7 +7,6 @@ from typing import Annotated
 
 import typer
 
-import docevent
 from docevent.cli import console, printing
 from docevent.errors import UserError
 
@@ -89,8 +88,10 @@ def train(name: JobName, overrides: Overrides = None, dry_run: DryRun = False) -
     job = load_job(name, overrides or ())
     if dry_run:
         print(plan(job, "train"), end="")
-    else:
-        printing.run(docevent.train(name, *overrides or ()), job)
+        return
+    from docevent.workflows.train import train
+
+    printing.run(train(job), job)
 
 
 @app.command()
@@ -103,7 +104,9 @@ def tune(name: JobName, overrides: Overrides = None, dry_run: DryRun = False) ->
     if dry_run:
         print(plan(job, "tune"), end="")
         return
-    summary = docevent.tune(name, *overrides or ())
+    from docevent.workflows.tune import tune
+
+    summary = tune(job)
     printing.grid(summary, job)
     if failed := [trial["name"] for trial in summary["trials"] if trial["error"]]:
         raise UserError(f"{', '.join(failed)} failed. The same command tries only those again.")
@@ -119,9 +122,10 @@ def augment(name: JobName, overrides: Overrides = None, dry_run: DryRun = False)
     job = load_job(name, overrides or (), "augment")
     if dry_run:
         print(plan(job, "augment"), end="")
-    else:
-        summaries = docevent.augment(name, *overrides or ())
-        print(f"Wrote {len(summaries):,} summaries to {job.output}/{SUMMARIES}.")
+        return
+    from docevent.workflows.augment import augment
+
+    print(f"Wrote {len(augment(job)):,} summaries to {job.output}/{SUMMARIES}.")
 
 
 @app.command()
@@ -185,17 +189,9 @@ def convert(
     source: Input, output: Output, format: Format = "records", ontology: OntologyFile = None
 ) -> None:
     """Write documents in another format."""
-    from docevent.formats.sources import expand
-    from docevent.workflows.check import unplaced
-    from docevent.workflows.output import lasting
+    from docevent.workflows.convert import convert
 
-    documents = docevent.read(source, format, ontology)
-    if lasting(output) in {file.absolute().location for file in expand(source).values()}:
-        raise UserError(f"{output} is the input. Name another output.")
-    docevent.write(documents, output)
-    for remark in unplaced(documents, source):
-        print(remark, file=sys.stderr)
-    print(f"Wrote {len(documents):,} documents to {output}.", file=sys.stderr)
+    print(*convert(source, output, format, ontology), sep="\n", file=sys.stderr)
 
 
 @app.command()

@@ -3,7 +3,7 @@
 import math
 import os
 import sys
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -52,10 +52,6 @@ def place(wanted: ResourceSettings, trial: bool = False) -> Placement:
     launched = session.is_addressed() and Path(_LAUNCHED_WITH).expanduser().exists()
     declared = declared_nodes(storage.read_yaml(_LAUNCHED_WITH)) if launched else []
     return fit_to(declared or _live_nodes(), wanted, trial)
-
-
-def one_core(wanted: ResourceSettings) -> ResourceSettings:
-    return replace(wanted, workers=1, gpu=False, cpus=1)
 
 
 def has_room(placement: Placement) -> bool:

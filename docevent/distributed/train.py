@@ -5,12 +5,11 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import ray.train
 from ray.train.torch import TorchTrainer
 
-from docevent import storage
+from docevent.distributed import checkpoint_index
 from docevent.distributed.messages import Send
 from docevent.distributed.placement import Placement, use_cores
 from docevent.distributed.rendezvous import torch_config
@@ -19,7 +18,6 @@ from docevent.settings import TrainingSettings
 from docevent.training import checkpoints, loop, workers
 
 _ATTEMPTS_WITHOUT_PROGRESS = 4
-_INDEX = "checkpoint_manager_snapshot.json"  # where Ray lists the finished checkpoints
 _UNSCORED = -1.0  # the dev score of a checkpoint within an epoch, which is never the best
 
 
@@ -60,7 +58,7 @@ def _work(
         ray.train.report(metrics, checkpoint, checkpoint_dir_name=f"step-{step.number}")
         ray.train.get_all_reported_checkpoints()  # waits until a kill can no longer lose it
         if folder:
-            _back_up_index(location)
+            checkpoint_index.back_up(location)
         if step.dev is not None:
             on_step(step)
 
@@ -73,7 +71,7 @@ def _work(
 
 def _until_done(work: Callable[[], None], placement: Placement, location: str) -> ray.train.Result:
     """Start again after a failure. Ray's own retries would repeat a user's mistake too."""
-    attempts, reached = 0, _mended_index(location)
+    attempts, reached = 0, checkpoint_index.mended(location)
     while True:
         try:
             return _trainer(work, placement, location).fit()
@@ -82,31 +80,13 @@ def _until_done(work: Callable[[], None], placement: Placement, location: str) -
             for failure in failures:
                 if isinstance(failure, UserError):
                     raise failure from None
-            before, reached = reached, _mended_index(location)
+            before, reached = reached, checkpoint_index.mended(location)
             attempts = attempts + 1 if reached == before else 1
             if attempts == _ATTEMPTS_WITHOUT_PROGRESS:
                 raise UserError(
                     f"Training failed {attempts} times in a row, last with: "
                     f"{last_line(failures[0])} (logs/ray.log in the output has the rest)."
                 ) from error
-
-
-def _back_up_index(location: str) -> None:
-    storage.write_json(f"{location}/{_INDEX}.whole", storage.read_json(f"{location}/{_INDEX}"))
-
-
-def _mended_index(location: str) -> Any:
-    """Ray rewrites its index in place, so a cut write would leave it unable to resume."""
-    index = f"{location}/{_INDEX}"
-    try:
-        storage.read_json(index)
-    except UserError:
-        storage.remove_file(index)
-        if not storage.exists(f"{index}.whole"):
-            return None
-        storage.write_json(index, storage.read_json(f"{index}.whole"))
-    _back_up_index(location)
-    return storage.read_json(index)
 
 
 def _trainer(work: Callable[[], None], placement: Placement, location: str) -> TorchTrainer:

@@ -8,7 +8,7 @@ from typing import Any
 
 from docevent.metrics import NAMES
 from docevent.ontology import Corpus
-from docevent.settings import ClassifierSettings, Job, T5Settings, TriggerSettings
+from docevent.settings import ClassifierSettings, Job, SpanSettings, T5Settings, TriggerSettings
 
 _SHARING = "Share it only where you may share the data."
 
@@ -39,7 +39,7 @@ def card(job: Job, train: Corpus, scores: Mapping[str, Any]) -> str:
 
 
 def _stage(settings: Any) -> Iterator[str]:
-    tuned = f"A model fine-tuned from {_name(settings.model)}"
+    tuned = f"A model fine-tuned from {_name(getattr(settings, 'model', ''))}"
     if isinstance(settings, ClassifierSettings):
         yield f"{'A linear SVM' if settings.is_svm else tuned} labels documents with events."
         if settings.is_svm:
@@ -53,7 +53,7 @@ def _stage(settings: Any) -> Iterator[str]:
                 "**This folder holds training text**: the demonstrations in "
                 f"`extractor/index.safetensors` can be read back. {_SHARING}"
             )
-    else:
+    elif isinstance(settings, SpanSettings):
         yield f"{tuned} selects the events' arguments in the text."
 
 

@@ -1,7 +1,4 @@
-"""The model folder: self-contained, movable and free of pickles.
-
-Each stage is imported when it is needed, since importing transformers takes seconds.
-"""
+"""The model folder: self-contained, movable and free of pickles."""
 
 import tempfile
 import uuid
@@ -14,13 +11,21 @@ from safetensors import SafetensorError
 from docevent import storage
 from docevent.errors import UserError
 from docevent.models.embedding import Embedder
+from docevent.models.loading import LOADERS
 from docevent.models.model import Model
 from docevent.ontology import EventType, Ontology
-from docevent.settings import METHODS, ClassifierSettings, Job, T5Settings, stage_settings
+from docevent.settings import (
+    METHODS,
+    ClassifierSettings,
+    Job,
+    ResourceSettings,
+    T5Settings,
+    stage_settings,
+)
 from docevent.storage import Location
 
 FORMAT_VERSION = 1
-MANIFEST, SCREEN = "manifest.json", "screen"
+MANIFEST = "manifest.json"
 
 
 def load(location: Location, given_events: bool = False) -> Model:
@@ -30,7 +35,9 @@ def load(location: Location, given_events: bool = False) -> Model:
     with storage.reading_folder(location) as folder:
         try:
             stages = {
-                settings.section: _load_stage(folder / settings.section, ontology, settings)
+                settings.section: LOADERS[settings.method](
+                    folder / settings.section, ontology, settings
+                )
                 for settings in stages_of(manifest, given_events)
             }
         except SafetensorError as error:
@@ -51,25 +58,10 @@ def stages_of(manifest: dict, given_events: bool) -> list[Any]:
     raise UserError("This model only detects events, so it cannot fill in given ones.")
 
 
-def _load_stage(folder: Path, ontology: Ontology, settings: Any) -> Any:
-    if isinstance(settings, ClassifierSettings):
-        from docevent.models.detection.detector import Detector
-
-        return Detector.load(folder, settings)
-    if isinstance(settings, T5Settings):
-        from docevent.models.arguments.extractor import Extractor
-
-        return Extractor.load(folder, ontology, settings)
-    from docevent.models.spans import arguments, triggers, weights
-
-    if settings.section == "extractor":
-        return arguments.SpanExtractor(weights.load(folder, settings), ontology)
-    detector = triggers.TriggerDetector(weights.load(folder, settings), ontology)
-    if not (folder / SCREEN).exists():
-        return detector
-    from docevent.models.detection.screen import Screened
-
-    return Screened.load(folder / SCREEN, detector)
+def resources_for(stages: list[Any]) -> ResourceSettings:
+    """An SVM on terms alone uses one core and no GPU."""
+    light = all(isinstance(s, ClassifierSettings) and s.is_svm and not s.embedder for s in stages)
+    return ResourceSettings().one_core() if light else ResourceSettings()
 
 
 def read_manifest(location: Location) -> dict:

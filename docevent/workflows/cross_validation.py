@@ -9,12 +9,10 @@ from typing import Any
 from joblib import Parallel, cpu_count, delayed
 
 from docevent import metrics
-from docevent.distributed import session
-from docevent.distributed.placement import one_core
 from docevent.distributed.tasks import map_tasks
 from docevent.settings import ClassifierSettings, Job
 from docevent.workflows.augment import augmented
-from docevent.workflows.fitting import known_counts, known_vectors, lessons_of
+from docevent.workflows.classifier_inputs import known_counts, known_vectors, lessons_of
 from docevent.workflows.fold import predict_fold
 from docevent.workflows.partition import folds
 from docevent.workflows.run import Run
@@ -32,10 +30,10 @@ def cross_validate(
     embed, counts = known_vectors(run, job, settings, lessons), known_counts(run, settings, lessons)
     parts = folds(documents, count, job.seed)
     work = partial(predict_fold, splits.dev, settings, embed, counts, job.seed)
-    if settings.is_svm and run.on_laptop and not session.has_cluster():
+    if settings.is_svm and run.without_ray:
         apply: Any = _in_processes  # Ray would take longer to start than the folds take
     else:
-        each = one_core(job.resources) if settings.is_svm else replace(job.resources, workers=1)
+        each = job.resources.one_core() if settings.is_svm else replace(job.resources, workers=1)
         apply = partial(map_tasks, placement=run.place(each, trial=True))
     with run.progress.stage(f"Cross-validating in {count} folds"):
         predicted = apply(work, parts)

@@ -1,8 +1,8 @@
-"""Where `predict` writes, and what it keeps there so that no finished work is done again."""
+"""Where `predict` writes, and which of its files are done."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
@@ -13,24 +13,12 @@ from docevent.errors import UserError
 from docevent.formats import Shard, sources, writing
 from docevent.formats.layout import Labels
 from docevent.ontology import Ontology
-from docevent.records import Document
 from docevent.storage import File, Location
 from docevent.workflows.lock import exclusively
 from docevent.workflows.output import lasting
 
 _RECORDS = (".jsonl", ".parquet")
 _UNSURE = "unsure"
-
-
-@dataclass(frozen=True)
-class Part:
-    """A shard's predictions, encoded for the output file."""
-
-    key: str = ""
-    documents: int = 0
-    failed: int = 0
-    content: bytes = b""
-    fault: str | None = None  # why the shard could not be read
 
 
 @dataclass(frozen=True)
@@ -98,35 +86,17 @@ class Destination:
             )
         return destination
 
+    @property
+    def parts(self) -> str:
+        """The folder for finished shards."""
+        return f"{self.state}/parts/{digest(json.dumps(self.recipe, sort_keys=True))}"
+
     @contextmanager
     def claimed(self) -> Iterator[list[Target]]:
         """Keeps other runs out, and yields the files that remain to be written."""
         with exclusively(self.state, self.name):
             yield self._remaining(self.mirror) if self.mirror else list(self.targets.values())
             storage.remove_folder(f"{self.state}/parts")
-
-    def finished(self, target: Target) -> list[str]:
-        """The keys of the first shards, as far as an earlier attempt predicted them."""
-        keys: list[str] = []
-        if len(target.shards) > 1 and self._kept:
-            with suppress(UserError):  # predicting that shard will raise it
-                for shard in target.shards:
-                    if (
-                        key := part_key(shard.read(target.labels), target.location)
-                    ) not in self._kept:
-                        break
-                    keys.append(key)
-        return keys
-
-    def keep(self, target: Target, part: Part) -> None:
-        if len(target.shards) > 1:
-            with storage.writing(f"{self._parts}/{part.key}") as stream:
-                stream.write(f"{part.documents} {part.failed}\n".encode() + part.content)
-
-    def load(self, key: str) -> Part:
-        counts, _, content = storage.read_bytes(f"{self._parts}/{key}").partition(b"\n")
-        documents, failed = map(int, counts.split())
-        return Part(key, documents, failed, content)
 
     def write(self, target: Target, contents: Iterable[bytes]) -> None:
         def then_marked() -> Iterator[bytes]:
@@ -171,7 +141,7 @@ class Destination:
         return remaining
 
     def _name(self, target: Target) -> str:
-        return _digest(target.location.removeprefix(self.mirror or ""))
+        return digest(target.location.removeprefix(self.mirror or ""))
 
     @cached_property
     def _marks(self) -> dict[str, set[tuple[str, str]]]:
@@ -182,19 +152,6 @@ class Destination:
                 name, source, version = file.split("-")
                 marks.setdefault(name, set()).add((source, version))
         return marks
-
-    @cached_property
-    def _parts(self) -> str:
-        return f"{self.state}/parts/{_digest(json.dumps(self.recipe, sort_keys=True))}"
-
-    @cached_property
-    def _kept(self) -> set[str]:
-        return set(storage.files(self._parts))
-
-
-def part_key(documents: Sequence[Document], location: str) -> str:
-    """Of the content and not the place, so that mending a late line keeps the earlier shards."""
-    return _digest(repr((writing.encoding(location).__name__, documents)))
 
 
 def _is_folder(source: Location, output: Location) -> bool:
@@ -209,12 +166,12 @@ def _mirrored(name: str) -> str:
 
 
 def _source(target: Target) -> str:
-    return _digest(target.source.location)
+    return digest(target.source.location)
 
 
 def _version(target: Target) -> str:
-    return _digest(repr((target.source.size, target.source.changed)))
+    return digest(repr((target.source.size, target.source.changed)))
 
 
-def _digest(text: str) -> str:
+def digest(text: str) -> str:
     return sha256(text.encode()).hexdigest()[:32]

@@ -2,10 +2,16 @@
 
 import os
 import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import TextIO
+
+
+def temporary_log() -> Path:
+    """For a command that has no output folder. It is left for the user to read."""
+    return Path(tempfile.mkdtemp(prefix="docevent-"), "ray.log")
 
 
 @contextmanager

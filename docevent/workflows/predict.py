@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import tempfile
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass
 from functools import partial
 from itertools import chain, islice
-from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 
@@ -20,10 +17,11 @@ from docevent.formats import Shard, writing
 from docevent.formats.layout import Labels
 from docevent.models import folder
 from docevent.models.thresholds import Threshold
-from docevent.settings import ClassifierSettings, ResourceSettings
+from docevent.settings import ResourceSettings
 from docevent.storage import Location, absolute
-from docevent.workflows.destination import Destination, Part, Target, part_key
-from docevent.workflows.logs import logging_to
+from docevent.workflows.destination import Destination, Target
+from docevent.workflows.logs import logging_to, temporary_log
+from docevent.workflows.parts import Part, Parts, part_key
 from docevent.workflows.progress import Progress
 
 _SHARDS_WORTH_RAY = 4  # on several GPUs; starting Ray and its actors takes longer than fewer do
@@ -66,17 +64,18 @@ def predict(
     with ExitStack() as stack:
         targets = stack.enter_context(destination.claimed())
         tally = Tally(skipped_files=len(destination.targets) - len(targets))
-        finished = {target: destination.finished(target) for target in targets}
+        parts = Parts(destination.parts)
+        finished = {target: parts.finished(target) for target in targets}
         work = [(shard, t.location) for t in targets for shard in t.shards[len(finished[t]) :]]
         if work and given_events:
             _check_has_events(work[0][0], Labels.of(ontology))
         make = partial(_predictor, absolute(model), given_events, threshold)
-        fresh = stack.enter_context(closing(_run(make, work, is_neural(stages))))
+        fresh = stack.enter_context(closing(_run(make, work, folder.resources_for(stages))))
         faults = []
         for target in targets:
             own = islice(fresh, len(target.shards) - len(finished[target]))
             try:
-                contents = _contents(destination, target, finished[target], own, tally)
+                contents = _contents(parts, target, finished[target], own, tally)
                 destination.write(target, contents)
             except _Unreadable as fault:  # one bad file must not hold up the rest of a feed
                 if len(targets) == 1:
@@ -89,19 +88,19 @@ def predict(
 
 
 def _contents(
-    destination: Destination,
+    parts: Parts,
     target: Target,
     finished: list[str],
     fresh: Iterator[Part],
     tally: Tally,
 ) -> Iterator[bytes]:
-    for number, part in enumerate(chain(map(destination.load, finished), fresh)):
+    for number, part in enumerate(chain(map(parts.load, finished), fresh)):
         if part.fault:
             raise _Unreadable(part.fault)
         if number < len(finished):
             tally.resumed += part.documents
         else:
-            destination.keep(target, part)
+            parts.keep(target, part)
         tally.documents += part.documents
         tally.failed += part.failed
         yield part.content
@@ -110,19 +109,19 @@ def _contents(
 def _run(
     make: Callable[[], Callable[[Shard, str], Part]],
     work: Sequence[tuple[Shard, str]],
-    neural: bool,
+    wanted: ResourceSettings,
 ) -> Generator[Part, None, None]:
     """Each shard's part in order, by Ray Data where that pays."""
+    neural = wanted.gpu is not False
     if not (session.has_cluster() or (len(work) > _SHARDS_WORTH_RAY and neural and _gpus() > 1)):
         function = make()
         yield from (function(*each) for each in work)
         return
     from docevent.distributed import data, placement
 
-    log = Path(tempfile.mkdtemp(prefix="docevent-"), "ray.log")
+    log = temporary_log()
     with logging_to(log) as terminal, Progress(terminal) as progress, session.connected():
-        wanted = ResourceSettings()
-        workers = placement.place(wanted if neural else placement.one_core(wanted))
+        workers = placement.place(wanted)
         shards = 1 if neural else _SHARDS_IN_AN_SVM_BLOCK
         table = pa.Table.from_pylist([asdict(shard) | {"to": to} for shard, to in work])
         with progress.stage(f"Predicting {len(work):,} shards", len(work)) as advance:
@@ -168,14 +167,6 @@ def _check_has_events(shard: Shard, labels: Labels | None) -> None:
             f"{shard.location} has no events, and the model is to fill in the arguments of given "
             "ones. Give each document `events`, with a `type` and, if you have it, a `trigger`."
         )
-
-
-def is_neural(stages: list[Any]) -> bool:
-    """Else it is an SVM on terms alone, which uses one core and no GPU."""
-    return not all(
-        isinstance(each, ClassifierSettings) and each.is_svm and not each.embedder
-        for each in stages
-    )
 
 
 def _gpus() -> int:

@@ -1,4 +1,4 @@
-"""One calm display on stderr, and curves for TensorBoard."""
+"""One calm display on stderr."""
 
 from __future__ import annotations
 
@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, TextIO
 from rich import progress as bars
 from rich.console import Console
 
-if TYPE_CHECKING:  # `predict` needs neither, and they import torch
-    from tensorboardX import SummaryWriter
+from docevent.workflows.curves import CurveWriter
 
+if TYPE_CHECKING:  # it imports torch, which `predict` may not need
     from docevent.training.loop import Step
 
 Key = tuple[str, str]  # a trial's name, and the section of the stage that it is training
@@ -38,7 +38,7 @@ class Progress:
             disable=not console.is_terminal,
         )
         self._curves = curves
-        self._runs: dict[Key, tuple[bars.TaskID, SummaryWriter, list[float]]] = {}
+        self._runs: dict[Key, tuple[bars.TaskID, CurveWriter, list[float]]] = {}
         self._steps: dict[Key, int] = {}  # each run's latest
         self._last_line = time.monotonic()
 
@@ -75,24 +75,20 @@ class Progress:
         """`name` tells a grid's trials apart; a single run has none."""
         key = name, section
         if key not in self._runs:
-            from tensorboardX import SummaryWriter
-
             task = self._display.add_task(name, total=step.total, completed=step.number)
-            writer = SummaryWriter(str(self._curves / name / section), flush_secs=10)
+            writer = CurveWriter(self._curves / name / section)
             self._runs[key] = task, writer, []
         task, curves, losses = self._runs[key]
+        curves.add(step)
         label = f"{name} epoch {step.epoch}".strip()
         if step.dev is None:
             if step.number != self._steps.get(key, 0) + 1:
                 self.note(f"  {label}: going on after step {step.number - 1:,}")
             self._steps[key] = step.number
             losses.append(step.loss)
-            curves.add_scalar("train/loss", step.loss, step.number)
-            curves.add_scalar("train/learning_rate", step.rate, step.number)
             self._display.update(task, completed=step.number, description=label)
             self._break_silence(f"  {label}: step {step.number:,} of {step.total:,}")
             return
-        curves.add_scalar("dev/f1", step.dev, step.number)
         if not name:
             self.note(f"  {label}: loss {fmean(losses):.3f}, dev F1 {100 * step.dev:.1f}")
         losses.clear()

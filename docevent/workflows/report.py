@@ -1,6 +1,5 @@
 """`docevent report`: one page about some documents, gold beside predictions, a run or a grid."""
 
-import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
@@ -14,11 +13,12 @@ from docevent.report import comparison
 from docevent.report.curves import Curve
 from docevent.report.page import Page
 from docevent.storage import Location
+from docevent.workflows import curves
 from docevent.workflows.evaluate import read_both
 from docevent.workflows.output import DEV_GOLD, DEV_PREDICTIONS, lasting
 
 _MOST_CHARACTERS = 200_000_000  # a browser's strings end at about twice that
-_DRAWN = {"train/loss": ("loss", 1), "dev/f1": ("dev F1", 100)}
+_DRAWN = {curves.LOSS: ("loss", 1), curves.DEV: ("dev F1", 100)}
 
 
 def report(
@@ -72,25 +72,7 @@ def _within_limit(documents: list[Document]) -> list[Document]:
 
 
 def _curves(folder: str) -> Iterator[Curve]:
-    """A resumed run adds a file, whose steps replace those that it did again."""
-    series: dict[str, dict[int, float]] = {}
-    for name, file in storage.files(folder).items():
-        stage = " ".join(PurePosixPath(name).parent.parts)
-        for step, tag, value in _scalars(storage.read_bytes(file.location)):
-            if tag in _DRAWN:
-                label, scale = _DRAWN[tag]
-                series.setdefault(f"{stage}: {label}", {})[step] = value * scale
-    return (Curve.of(title, by_step) for title, by_step in series.items())
-
-
-def _scalars(events: bytes) -> Iterator[tuple[int, str, float]]:
-    """Of a TensorBoard file: each record is a length, a checksum, an event and a checksum."""
-    from tensorboardX.proto.event_pb2 import Event
-
-    start = 12
-    while start < len(events):
-        (length,) = struct.unpack_from("<Q", events, start - 12)
-        if start + length <= len(events):  # a killed run may have cut its last one
-            event = Event.FromString(events[start : start + length])
-            yield from ((event.step, each.tag, each.simple_value) for each in event.summary.value)
-        start += length + 16
+    for (stage, tag), by_step in curves.read_curves(folder).items():
+        if tag in _DRAWN:
+            label, scale = _DRAWN[tag]
+            yield Curve.of(f"{stage}: {label}", {n: scale * each for n, each in by_step.items()})

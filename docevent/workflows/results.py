@@ -11,6 +11,7 @@ from docevent.formats import parquet
 from docevent.models import folder
 from docevent.models.card import card
 from docevent.models.detection.screen import fit_screen
+from docevent.models.loading import SCREEN
 from docevent.models.model import Model
 from docevent.ontology import Corpus
 from docevent.records import Document, mostly_triggered
@@ -25,7 +26,7 @@ def finish(run: Run, job: Job, splits: Splits, weights: str, location: str) -> N
     """Export the model to `location`, and score what was exported, as a user would load it."""
     with run.progress.stage("Saving and scoring the model"):
         if splits.background:
-            with storage.writing_folder(f"{weights}/detector/{folder.SCREEN}") as screen:
+            with storage.writing_folder(f"{weights}/detector/{SCREEN}") as screen:
                 fit_screen(splits.train, splits.background, job.seed).save(screen)
         folder.export(weights, job, splits.ontology, f"{location}/model")
         predict = partial(_predict, run, job, f"{location}/model", splits)

@@ -28,9 +28,22 @@ class Run:
     output: str
     progress: Progress
     on_laptop: bool  # this process has all the hardware, so working here saves starting actors
+    is_grid: bool
     _exits: ExitStack
     _shared: dict[Hashable, Any] = field(default_factory=dict)
     _noted: set[str] = field(default_factory=set)
+
+    @property
+    def without_ray(self) -> bool:
+        """Whether Ray is not up, and only worth starting for training."""
+        return self.on_laptop and not session.has_cluster()
+
+    def place_training(self, resources: ResourceSettings) -> Placement:
+        return self.place(resources, trial=self.is_grid)
+
+    def one_core(self, resources: ResourceSettings) -> Placement | None:
+        """For training that needs no more. A single run on a laptop does it in this process."""
+        return None if self.on_laptop and not self.is_grid else self.place(resources.one_core())
 
     def place(self, resources: ResourceSettings, trial: bool = False) -> Placement:
         """Ray starts when work is first placed on it; an SVM on a laptop does without."""
@@ -55,7 +68,7 @@ class Run:
 
 
 @contextmanager
-def running(output: str) -> Iterator[Run]:
+def running(output: str, is_grid: bool = False) -> Iterator[Run]:
     on_laptop = not session.has_cluster() and not torch.cuda.is_available()
     with (
         storage.writing_folder(f"{output}/logs") as logs,
@@ -63,7 +76,7 @@ def running(output: str) -> Iterator[Run]:
         Progress(terminal, logs / "curves") as progress,
         ExitStack() as exits,
     ):
-        yield Run(output, progress, on_laptop, exits)
+        yield Run(output, progress, on_laptop, is_grid, exits)
 
 
 def for_workers(job: Job) -> Job:

@@ -3,23 +3,19 @@
 import os
 import signal
 import socket
-import tempfile
 import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from importlib.util import find_spec
-from pathlib import Path
 
 from docevent import storage
 from docevent.distributed import session
 from docevent.errors import UserError
 from docevent.models import folder
 from docevent.records import Document
-from docevent.settings import ResourceSettings
 from docevent.storage import Location
-from docevent.workflows.logs import logging_to
-from docevent.workflows.predict import is_neural
+from docevent.workflows.logs import logging_to, temporary_log
 
 TOKEN = "DOCEVENT_TOKEN"  # not an option, which other users could read in the list of processes
 _SHORTEST_TOKEN = 16
@@ -37,11 +33,10 @@ def serve(model: Location, host: str, port: int, given_events: bool = False) -> 
     from docevent.distributed import placement
     from docevent.distributed.serve import serving
 
-    log = Path(tempfile.mkdtemp(prefix="docevent-"), "ray.log")
+    log = temporary_log()
     with logging_to(log) as terminal, session.connected():
         print(f"Loading the model. Ray's log is {log}", file=terminal, flush=True)
-        wanted = ResourceSettings()
-        workers = placement.place(wanted if is_neural(stages) else placement.one_core(wanted))
+        workers = placement.place(folder.resources_for(stages))
         load = partial(_loaded, storage.absolute(model), given_events)
         with serving(load, partial(application, token=token), workers, host, port):
             address = f"[{host}]" if ":" in host else host

@@ -6,14 +6,13 @@ from hashlib import sha256
 from itertools import chain
 
 from docevent import formats
-from docevent.copies import near_copies
 from docevent.errors import UserError
 from docevent.formats import corpora, ontology_file
 from docevent.formats.spelling import Spelling
 from docevent.ontology import Corpus, Ontology, check_labels, infer_ontology
-from docevent.records import Document, event_types, mostly_triggered, without_triggers
+from docevent.records import Document, mostly_triggered, without_triggers
 from docevent.settings import ClassifierSettings, DataSettings, Job, TriggerSettings
-from docevent.workflows import partition, split_checks
+from docevent.workflows import other_corpora, partition, split_checks
 
 
 @dataclass(frozen=True)
@@ -51,8 +50,8 @@ def load_splits(job: Job, needs_dev: bool = True) -> Splits:
     ontology = declared or infer_ontology(train)
     check_labels(train, ontology, sources["train"][0])
     notes += [*split_checks.left_out(read, documents), *split_checks.flaws(documents, ontology)]
-    background, foreign, *also = _others(data)
-    free = _event_free(background, ontology, train + dev + test)
+    background, foreign, *also = other_corpora.read(data)
+    free = other_corpora.event_free(background, ontology, train + dev + test)
     notes += split_checks.background(data.background, len(background), len(free))
     if isinstance(job.detector, ClassifierSettings):
         train, free = train + free, []
@@ -69,7 +68,8 @@ def load_splits(job: Job, needs_dev: bool = True) -> Splits:
         notes += split_checks.for_detector(job, train, dev)
     digest = _digest(data, *read.values(), background, foreign, *also)
     others = [
-        _other_corpus(name, each, dev + test) for name, each in zip(data.also, also, strict=True)
+        other_corpora.as_corpus(name, each, dev + test)
+        for name, each in zip(data.also, also, strict=True)
     ]
     return Splits(
         ontology, train, dev, test, held_out, free, foreign, others, has_triggers, notes, digest
@@ -110,12 +110,12 @@ def stream_train(job: Job) -> tuple[Iterable[Document], str]:
     if job.data.fraction < 1 or not is_plain or Spelling(chain(*streams.values())).varies:
         splits = load_splits(job, needs_dev=False)
         return splits.train, splits.digest
-    return streams["train"], _digest(job.data, *streams.values(), *_others(job.data))
+    return streams["train"], _digest(job.data, *streams.values(), *other_corpora.read(job.data))
 
 
 def downloads(data: DataSettings) -> list[str]:
     """The corpora that `load_splits` would fetch from the network, unless it already has."""
-    names = (None if data.train else data.corpus, *_other_names(data))
+    names = (None if data.train else data.corpus, *other_corpora.names(data))
     return [name for name in names if name in corpora.CORPORA and corpora.CORPORA[name].url]
 
 
@@ -155,48 +155,8 @@ def _usable(job: Job, split: str, path: str, documents: list[Document]) -> list[
     return partition.with_summaries(annotated, [d for d in documents if d.events is not None])
 
 
-def _other_corpus(name: str, documents: list[Document], scored: list[Document]) -> Corpus:
-    """Less any copy of a dev or test text, so that no score is flattered."""
-    annotated = [each for each in partition.originals(documents) if each.events is not None]
-    kept = _without_copies(annotated, scored)
-    if not (ontology := infer_ontology(kept)):
-        raise UserError(f"data.also: {name} has no event outside the dev and test texts.")
-    return Corpus(ontology, kept)
-
-
-def _event_free(
-    background: list[Document], ontology: Ontology, labelled: list[Document]
-) -> list[Document]:
-    """Less those that are blank, are known to have an event, or are copies of a labelled text."""
-    free = [d for d in background if d.text.strip() and event_types(d).isdisjoint(ontology)]
-    return [
-        Document(f"background/{each.id}", each.text, title=each.title, events=())
-        for each in _without_copies(free, labelled)
-    ]
-
-
-def _without_copies(documents: list[Document], of: list[Document]) -> list[Document]:
-    pairs = near_copies([document.text for document in of + documents]) if documents else ()
-    copies = {later - len(of) for earlier, later in pairs if earlier < len(of)}
-    return [document for number, document in enumerate(documents) if number not in copies]
-
-
 def _is_scorable(job: Job, document: Document) -> bool:
     return not job.extractor or any(event.arguments for event in document.events or ())
-
-
-def _other_names(data: DataSettings) -> tuple[str | None, ...]:
-    return data.background, data.foreign, *data.also
-
-
-def _others(data: DataSettings) -> list[list[Document]]:
-    return list(map(_corpus, _other_names(data)))
-
-
-def _corpus(name: str | None) -> list[Document]:
-    if name in corpora.CORPORA:
-        return formats.read(corpora.fetch(name)["train"], corpora.CORPORA[name].format)
-    return formats.read(name) if name else []
 
 
 def _digest(data: DataSettings, *splits: Iterable[Document]) -> str:

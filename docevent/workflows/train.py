@@ -7,8 +7,9 @@ from docevent import formats, storage
 from docevent.distributed.messages import watch
 from docevent.settings import Job
 from docevent.workflows.augment import summaries
-from docevent.workflows.fitting import Fit, prepare
+from docevent.workflows.fit import Fit
 from docevent.workflows.output import SUMMARIES, claimed
+from docevent.workflows.preparing import prepare
 from docevent.workflows.results import finish
 from docevent.workflows.run import Run, for_workers, running
 from docevent.workflows.splits import Splits, load_splits

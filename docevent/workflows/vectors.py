@@ -9,7 +9,6 @@ import numpy as np
 import pyarrow as pa
 
 from docevent import storage
-from docevent.distributed import session
 from docevent.models.embedding import Embedder
 from docevent.settings import Precision, ResourceSettings
 from docevent.workflows.run import Run
@@ -32,7 +31,7 @@ def embed(run: Run, model: Encoder, resources: ResourceSettings, texts: list[str
 
 
 def _compute(run: Run, model: Encoder, resources: ResourceSettings, texts: list[str]) -> np.ndarray:
-    if run.on_laptop and not session.has_cluster():  # not worth starting Ray for
+    if run.without_ray:
         return Embedder(*model)(texts)
     from docevent.distributed import data
 

@@ -75,8 +75,8 @@ class _BertEmbeddings:
             weights[f"embeddings.{kind}_embeddings.weight"]
             for kind in ("word", "position", "token_type")
         )
-        norm = [weights[f"embeddings.LayerNorm.{part}"] for part in ("weight", "bias")]
-        self._norm = *norm, config["layer_norm_eps"]
+        weight, bias = (weights[f"embeddings.LayerNorm.{part}"] for part in ("weight", "bias"))
+        self._norm = weight, bias, config["layer_norm_eps"]
         if config["model_type"] != "bert":  # RoBERTa counts from its padding token
             self._positions = self._positions[config["pad_token_id"] + 1 :]
 
