@@ -3,7 +3,6 @@
 import errno
 import glob
 import io
-import json
 import os
 import tempfile
 import uuid
@@ -13,10 +12,8 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
-import yaml
 from platformdirs import user_cache_dir
 from pyarrow import fs
 
@@ -35,18 +32,6 @@ class File:
 
     def absolute(self) -> "File":
         return replace(self, location=absolute(self.location))
-
-
-class _YamlLoader(yaml.SafeLoader):
-    """Refuses a repeated key, of which PyYAML would silently keep the last."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        seen = set()
-        for key, _ in node.value:
-            if (name := str(key.value)) in seen:
-                raise yaml.MarkedYAMLError(None, None, f"{name!r} stands twice", key.start_mark)
-            seen.add(name)
-        return super().construct_mapping(node, deep)
 
 
 def cache(name: str) -> Path:
@@ -96,29 +81,6 @@ def reading(location: Location) -> io.BufferedReader:
 def read_bytes(location: Location) -> bytes:
     with reading(location) as stream:
         return stream.read()
-
-
-def read_yaml(location: Location) -> Any:
-    try:
-        return yaml.load(read_bytes(location), _YamlLoader)
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise UserError(
-            f"{location}, line {line}: this is not valid YAML: {error.problem}."
-        ) from None
-    except yaml.YAMLError:
-        raise UserError(f"{location} is not text in UTF-8; save it as UTF-8.") from None
-
-
-def read_json(location: Location) -> Any:
-    try:
-        return json.loads(read_bytes(location))
-    except ValueError as error:
-        raise UserError(f"{location} is not JSON: {error}.") from None
-
-
-def write_json(location: Location, value: Any) -> None:
-    write_text(location, json.dumps(value, indent=2, ensure_ascii=False) + "\n")
 
 
 @contextmanager
