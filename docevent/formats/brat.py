@@ -9,22 +9,20 @@ from docevent import storage
 from docevent.errors import UserError
 from docevent.formats import content
 from docevent.formats.finding import Finder
+from docevent.formats.sources import Input
 from docevent.formats.validation import Row
 from docevent.records import Span
-from docevent.storage import Location
-
-SUFFIXES = (".txt", ".ann")
 
 _ENDING = re.compile(r"\.(txt|ann)(\.gz)?$", re.IGNORECASE)
 
 
-def read(location: Location, name: str) -> Iterator[Row]:
-    stem = _ENDING.sub("", str(location))
+def read(file: Input) -> Iterator[Row]:
+    location, stem = file.location, _ENDING.sub("", file.location)
     text = content.read_text(f"{stem}.txt" if content.suffix(location) == ".ann" else location)
-    record: dict[str, Any] = {"id": _ENDING.sub("", name), "text": text}
+    record: dict[str, Any] = {"id": _ENDING.sub("", file.name), "text": text}
     for annotations in filter(storage.exists, (f"{stem}.ann", f"{stem}.ann.gz")):
         record["events"] = _Annotations(annotations, text).events()
-    yield str(location), record
+    yield location, record
 
 
 class _Annotations:

@@ -1,6 +1,7 @@
 """Text in a form that a spreadsheet program keeps as text, and the way back."""
 
 import re
+from typing import Any
 
 LONGEST = 10_000  # characters; with guards and emoji, they stay within Excel's 32,767 units
 CONTINUED = re.compile(r"(.*) \(part \d+\)", re.DOTALL)  # the header of a longer cell's rest
@@ -19,3 +20,10 @@ def guarded(text: str) -> str:
 
 def unguarded(cell: str) -> str:
     return _GUARD.sub("", cell) if "'" in cell else cell
+
+
+def as_typed(value: Any) -> str:
+    """Spreadsheets and data frames keep 12 as 12.0."""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return "" if value is None else str(value)

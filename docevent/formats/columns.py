@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 # Where a file has several of one kind, the first here counts, and the others go into `meta`.
 USUAL = {
@@ -23,6 +24,7 @@ USUAL = {
 }
 
 
+@lru_cache(maxsize=1024)
 def key(name: str) -> str:
     """The same for `Event Type`, `event-type` and `EventType`."""
     return re.sub(r"[\s_-]+", "", name.casefold())

@@ -7,13 +7,14 @@ from typing import Any
 from docevent.errors import UserError
 from docevent.formats import columns, content, json_file, sheets
 from docevent.formats.finding import Finder
+from docevent.formats.sources import Input
 from docevent.formats.validation import Row
 from docevent.storage import Location
 
 
-def read(location: Location) -> Iterator[Row]:
-    is_table = content.suffix(location) in sheets.SUFFIXES
-    return _table(location) if is_table else _release(location)
+def read(file: Input) -> Iterator[Row]:
+    is_table = content.suffix(file.location) in sheets.SUFFIXES
+    return _table(file.location) if is_table else _release(file.location)
 
 
 def _release(location: Location) -> Iterator[Row]:

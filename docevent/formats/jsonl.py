@@ -22,24 +22,20 @@ def read(location: Location) -> Iterator[Row]:
     return _rows(content.read_bytes(location), location, first=1)
 
 
-def first(location: Location) -> Any:
-    """The first record, if there is one."""
-    return next((record for _, record in _rows(b"".join(_head(location)[:1]), location, 1)), None)
+def head(location: Location, count: int) -> Iterator[Row]:
+    return _rows(b"".join(_first_lines(location, count)), location, first=1)
 
 
 def has_lines(location: Location) -> bool:
     """Whether a `.json` file is JSON Lines, as Spark and others name it."""
-    head = _head(location)
-    return (
-        len(head) > 1
-        and head[0].removeprefix(BOM_UTF8).lstrip()[:1] + head[0].rstrip()[-1:] == b"{}"
-    )
+    lines = [line.removeprefix(BOM_UTF8).strip() for line in _first_lines(location, 2)]
+    return len(lines) > 1 and lines[0].startswith(b"{") and lines[0].endswith(b"}")
 
 
-def _head(location: Location) -> list[bytes]:
+def _first_lines(location: Location, count: int) -> list[bytes]:
     with storage.reading(location) as stream:
         lines = BytesIO(content.read_bytes(location)) if content.is_gzipped(location) else stream
-        return list(islice(filter(bytes.strip, lines), 2))
+        return list(islice(filter(bytes.strip, lines), count))
 
 
 def bounds(file: File) -> list[int]:

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from docevent.errors import UserError
-from docevent.formats import columns
+from docevent.formats import columns, objects
 from docevent.formats.finding import Finder
+from docevent.formats.sources import Input
 from docevent.formats.validation import Row
 
 # The controls of the labelling config that docevent writes.
@@ -25,7 +26,11 @@ def is_task(record: Any) -> bool:
     )
 
 
-def records(tasks: Sequence[Row]) -> Iterator[Row]:
+def read(file: Input) -> Iterator[Row]:
+    return records(objects.read(file.location), file)
+
+
+def records(tasks: Sequence[Row], file: Input) -> Iterator[Row]:
     place = ""
     try:
         annotations = []

@@ -8,9 +8,9 @@ from typing import Any, Self
 
 from docevent.errors import UserError
 from docevent.formats import columns
+from docevent.formats.cells import as_typed
 from docevent.formats.finding import Finder
 from docevent.formats.placing import is_empty, strings
-from docevent.formats.sheets import as_typed
 from docevent.formats.validation import Row
 from docevent.ontology import Ontology, all_roles
 

@@ -63,10 +63,9 @@ def read(location: Location) -> Iterator[Row]:
         return _rows(file.read(), str(location))
 
 
-def first(location: Location) -> Any:
-    """The first row, if there is one."""
+def head(location: Location, count: int) -> Iterator[Row]:
     with _opened(location) as file:
-        return next((batch.to_pylist()[0] for batch in file.iter_batches(1)), None)
+        return _rows(next(file.iter_batches(count), pa.table({})), str(location))
 
 
 def bounds(file: File) -> list[int]:

@@ -6,8 +6,8 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from typing import Any
 
+from docevent.formats.cells import as_typed
 from docevent.formats.finding import Finder
-from docevent.formats.sheets import as_typed
 from docevent.records import Span
 
 JOINER = "; "  # between the fillers of one cell

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from docevent.formats import jsonl
+from docevent.formats.sources import Input
 from docevent.formats.tokens import TokenizedText
 from docevent.formats.validation import Row
-from docevent.storage import Location
 
 _ROLE_PREFIX = re.compile(r"^evt\d+arg\d+")
 
 
-def read(location: Location) -> Iterator[Row]:
-    return jsonl.read_as("RAMS", location, _record)
+def read(file: Input) -> Iterator[Row]:
+    return jsonl.read_as("RAMS", file.location, _record)
 
 
 def _record(line: dict[str, Any]) -> dict[str, Any]:

@@ -5,13 +5,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
-from types import ModuleType
 
 from docevent import storage
 from docevent.errors import UserError
-from docevent.formats import brat, content, jsonl, label_studio, parquet, sheets, sources, table
+from docevent.formats import objects, readers, sources
+from docevent.formats.ids import Namer
 from docevent.formats.layout import Labels
-from docevent.formats.reading import Input, Namer, check_format, read_inputs
+from docevent.formats.reading import inputs, read_inputs
+from docevent.formats.sources import Input
 from docevent.records import Document
 from docevent.storage import File, Location
 
@@ -32,8 +33,8 @@ class Shard:
 
     def read(self, labels: Labels | None = None) -> list[Document]:
         if self.is_seekable:
-            documents = _module(self.location).read_part(self.location, self.start, self.stop)
-            return list(map(Namer(), documents))
+            container = objects.container(self.location)
+            return list(map(Namer(), container.read_part(self.location, self.start, self.stop)))
         whole = _whole(storage.file(self.location), self.name, self.format, labels)
         return whole[self.start : self.stop]
 
@@ -48,8 +49,8 @@ class Stream:
     @property
     def is_plain(self) -> bool:
         """Whether it is all records that stand alone, in JSON Lines or Parquet."""
-        files = sources.expand(self.source).values()
-        return self.format == "records" and all(map(_is_seekable, files))
+        files = inputs(self.source, self.format)
+        return all(readers.is_seekable(file.location, self.format) for file in files)
 
     def __iter__(self) -> Iterator[Document]:
         for name, file in sources.expand(self.source).items():
@@ -59,31 +60,16 @@ class Stream:
 
 def shards(file: File, name: str, format: str, labels: Labels | None = None) -> list[Shard]:
     """At least one. They must be read with the same `labels`."""
-    check_format(format)
+    readers.check_format(format)
     is_seekable, bounds = False, []
     with suppress(UserError):  # reading the shard will raise it
-        if format == "records" and _is_seekable(file):
-            is_seekable, bounds = True, _module(file.location).bounds(file)
+        if readers.is_seekable(file.location, format):
+            is_seekable, bounds = True, objects.container(file.location).bounds(file)
         elif file.size > _SMALL:
             count = len(_whole(file, name, format, labels))
             bounds = [*range(0, count, _DOCUMENTS_IN_A_SHARD), count]
     parts = [Shard(file.location, name, format, is_seekable, *part) for part in pairwise(bounds)]
     return parts or [Shard(file.location, name, format)]
-
-
-def _is_seekable(file: File) -> bool:
-    """Whether each of its lines or rows is a whole record."""
-    suffix = content.suffix(file.location)
-    if content.is_gzipped(file.location) or suffix in (*sheets.SUFFIXES, *brat.SUFFIXES):
-        return False
-    if suffix == ".json" and not jsonl.has_lines(file.location):
-        return False
-    first = _module(file.location).first(file.location)
-    return not (table.is_row(first) or label_studio.is_task(first))
-
-
-def _module(location: str) -> ModuleType:
-    return parquet if content.suffix(location) == ".parquet" else jsonl
 
 
 @lru_cache(maxsize=1)

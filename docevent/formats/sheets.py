@@ -115,18 +115,11 @@ def _workbook(location: Location) -> Iterator[Line]:
 
 def _cells(sheet: Any) -> list[list[str]]:
     """A cell that is merged over several rows, such as an article's text, counts in each."""
-    rows = [list(map(as_typed, row)) for row in sheet.to_python(skip_empty_area=False)]
+    rows = [list(map(cells.as_typed, row)) for row in sheet.to_python(skip_empty_area=False)]
     for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
         for row in rows[top + 1 : bottom + 1]:
             row[column : column + 1] = rows[top][column : column + 1]
     return rows
-
-
-def as_typed(value: Any) -> str:
-    """Spreadsheets and data frames keep 12 as 12.0."""
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    return "" if value is None else str(value)
 
 
 def _header(candidates: Iterable[tuple[Any, list[str]]]) -> Any:

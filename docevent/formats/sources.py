@@ -2,17 +2,28 @@
 
 import glob
 import re
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
 from docevent import storage
 from docevent.errors import UserError
+from docevent.formats.layout import Labels
 from docevent.storage import File, Location
 
 # Such as `_SUCCESS`, `.part-0.crc`, Excel's `~$a.xlsx`, and brat's files, which go with a text.
 _BESIDE_THE_DATA = re.compile(
     r"(^|/)([._]|~\$|(README|LICEN[CS]E|Thumbs\.db|desktop\.ini)(\.\w+)?$)|\.(ann|conf)(\.gz)?$"
 )
+
+
+@dataclass(frozen=True)
+class Input:
+    """What a reader is given."""
+
+    location: str
+    name: str  # its path below the folder or the glob that named it
+    labels: Labels | None = None
 
 
 def expand(source: Location) -> dict[str, File]:

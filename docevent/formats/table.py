@@ -4,22 +4,32 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from docevent.errors import UserError
-from docevent.formats import columns
-from docevent.formats.layout import OFFSETS, OWN, Cells, Labels, Layout, offsets_of
+from docevent.formats import columns, sheets
+from docevent.formats.cells import as_typed
+from docevent.formats.layout import OFFSETS, OWN, Cells, Layout, offsets_of
 from docevent.formats.placing import Placer, is_empty, strings
-from docevent.formats.sheets import as_typed
+from docevent.formats.sources import Input
 from docevent.formats.validation import Row
 
 
-def is_row(record: Any) -> bool:
-    """Whether an object of JSON or Parquet is such a row. A feed's `type` is seldom an event's."""
-    if not isinstance(record, dict) or "events" in map(columns.key, record):
-        return False
-    found = columns.recognize(name for name, cell in record.items() if not isinstance(cell, dict))
+def read(file: Input) -> Iterator[Row]:
+    return records(list(sheets.read(file.location)), file)
+
+
+def are_rows(objects: Sequence[Any]) -> bool:
+    """Whether objects of JSON or Parquet are such rows."""
+    found = [each for each in objects if isinstance(each, dict)]
+    names = {columns.key(name) for each in found for name in each}
+    return "events" not in names and any(map(_has_type, found))
+
+
+def _has_type(row: Cells) -> bool:
+    """A feed's `type` is seldom an event's."""
+    found = columns.recognize(name for name, cell in row.items() if not isinstance(cell, dict))
     return "type" in found and (columns.key(found["type"]) != "type" or "trigger" in found)
 
 
-def records(rows: Sequence[Row], labels: Labels | None) -> Iterator[Row]:
+def records(rows: Sequence[Row], file: Input) -> Iterator[Row]:
     """A faulty row is yielded as its fault, so that `check` can go on."""
     for place, row in rows:
         if not isinstance(row, dict):
@@ -28,10 +38,10 @@ def records(rows: Sequence[Row], labels: Labels | None) -> Iterator[Row]:
                 row if isinstance(row, UserError) else UserError(f"{place}: this is no row."),
             )
     rows = [(place, row) for place, row in rows if isinstance(row, dict)]
-    layout = Layout.of(rows, labels)
+    layout = Layout.of(rows, file.labels)
     documents, faults = _documents(rows, layout)
     yield from faults
-    layout = layout.with_roles(documents, labels)
+    layout = layout.with_roles(documents, file.labels)
     for document in documents:
         try:
             yield document[0][0], _record(document, layout)

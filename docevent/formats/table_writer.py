@@ -1,5 +1,6 @@
 """Records as a CSV for Excel: a row for each event, and no cell that can become a formula."""
 
+import codecs
 import csv
 import json
 import math
@@ -17,14 +18,6 @@ _FIRST = ("id", "title", "event_type", "trigger", "score")
 _LAST = ("text", OFFSETS)
 
 
-class _Encoded:
-    def __init__(self, stream: Any) -> None:
-        self._stream = stream
-
-    def write(self, text: str) -> None:
-        self._stream.write(text.encode())
-
-
 def write(records: Iterable[dict[str, Any]], location: Location) -> None:
     # The columns are known only after the last row, so the rows wait in a file.
     with tempfile.TemporaryFile("w+") as waiting, storage.writing(location) as stream:
@@ -36,8 +29,8 @@ def write(records: Iterable[dict[str, Any]], location: Location) -> None:
         order = sorted(parts, key=_rank)
         layout = [(name, part) for name in order for part in range(parts[name])]
 
-        stream.write("\ufeff".encode())  # without it Excel does not take the file for UTF-8
-        writer = csv.writer(_Encoded(stream), quoting=csv.QUOTE_ALL)
+        # Without a byte-order mark, Excel does not take the file for UTF-8.
+        writer = csv.writer(codecs.getwriter("utf-8-sig")(stream), quoting=csv.QUOTE_ALL)
         writer.writerow(cells.guarded(f"{n} (part {p + 1})" if p else n) for n, p in layout)
         waiting.seek(0)
         for row in map(json.loads, waiting):

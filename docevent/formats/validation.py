@@ -30,10 +30,11 @@ def document_from(record: Any, place: str) -> Document:
         raise UserError(f"{place}: this looks like RAMS; give the format as 'rams'.")
     if "event_mentions" in record and "id" not in record:
         raise UserError(f"{place}: this looks like WikiEvents; give the format as 'wikievents'.")
-    if "event_type" in record and "events" not in record:  # in `meta`, a label would go unused
+    names = set(map(columns.key, record))
+    if "eventtype" in names and "events" not in names:  # in `meta`, a label would go unused
         raise UserError(
-            f"{place}: a record lists its `events`. In a file of rows with an `event_type`, "
-            "the first row needs that field too."
+            f"{place}: this has an `event_type`, but the file began as records, which list their "
+            "`events`. In a file of rows, the first row needs that field too."
         )
     record = _with_meta(_with_usual_names(record), Document, place)
     record["id"] = "" if record.get("id") is None else record["id"]  # reading gives it one

@@ -8,22 +8,22 @@ from typing import Any
 
 from docevent import storage
 from docevent.formats import jsonl
+from docevent.formats.sources import Input
 from docevent.formats.tokens import TokenizedText
 from docevent.formats.validation import Row
-from docevent.storage import Location
 
 Clusters = dict[str, list[str]]  # from an entity mention's id to all the ids of its cluster
 
 
-def read(location: Location) -> Iterator[Row]:
-    folder, _, name = storage.absolute(location).rpartition("/")
+def read(file: Input) -> Iterator[Row]:
+    folder, _, name = storage.absolute(file.location).rpartition("/")
     coreference = f"{folder}/coref/{name.removesuffix('.jsonl')}.jsonlines"
     clusters: dict[str, Clusters] = {}
     if storage.exists(coreference):
         rows = jsonl.read_as("WikiEvents coreference", coreference, _clusters)
         clusters = dict(pair for _, pair in rows)
     return jsonl.read_as(
-        "WikiEvents", location, lambda line: _record(line, clusters.get(line["doc_id"], {}))
+        "WikiEvents", file.location, lambda line: _record(line, clusters.get(line["doc_id"], {}))
     )
 
 

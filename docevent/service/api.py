@@ -11,7 +11,7 @@ from fastapi.security import HTTPBearer
 
 from docevent.errors import UserError
 from docevent.formats import jsonl
-from docevent.formats.reading import Namer
+from docevent.formats.ids import Namer
 from docevent.formats.validation import document_from
 from docevent.records import Document
 from docevent.service import guard
