@@ -7,7 +7,7 @@ from typing import Any
 
 from docevent import storage
 from docevent.errors import UserError
-from docevent.formats import content
+from docevent.formats import content, sheets
 from docevent.formats.finding import Finder
 from docevent.formats.sources import Input
 from docevent.formats.validation import Row
@@ -22,6 +22,8 @@ def read(file: Input) -> Iterator[Row]:
     record: dict[str, Any] = {"id": _ENDING.sub("", file.name), "text": text}
     for annotations in filter(storage.exists, (f"{stem}.ann", f"{stem}.ann.gz")):
         record["events"] = _Annotations(annotations, text).events()
+    if "events" not in record and sheets.has_tabbed_header(text):
+        raise UserError(f"{location}, line 1: this looks like a table; give the format as 'table'.")
     yield location, record
 
 
@@ -32,11 +34,11 @@ class _Annotations:
         self._events: dict[str, tuple[str, list[tuple[str, str]]]] = {}  # a place, and its pairs
         self._equivalents: dict[str, list[str]] = defaultdict(list)
         self._meta: dict[str, dict[str, Any]] = defaultdict(dict)
-        for number, line in enumerate(content.read_text(location).split("\n"), start=1):
+        for number, line in enumerate(re.split(r"\r\n?|\n", content.read_text(location)), start=1):
             if line.strip():
                 place = f"{location}, line {number}"
                 try:
-                    self._add(place, *line.removesuffix("\r").split("\t", 2))
+                    self._add(place, *line.lstrip().split("\t", 2))
                 except (IndexError, TypeError, ValueError):
                     raise UserError(f"{place}: this is not a line of brat's format.") from None
 
@@ -44,6 +46,8 @@ class _Annotations:
         return [self._event(id_, *event) for id_, event in self._events.items()]
 
     def _add(self, place: str, id_: str, body: str, words: str = "") -> None:
+        if id_ in self._spans or id_ in self._events:
+            raise UserError(f"{place}: {id_} stands twice.")
         kind, *rest = body.split()
         match id_[0]:
             case "T":
@@ -58,6 +62,8 @@ class _Annotations:
             case "*":
                 for entity in rest:
                     self._equivalents[entity] += [other for other in rest if other != entity]
+            case letter if letter not in "RN":  # relations and normalizations are left out
+                raise ValueError(id_)
 
     def _span(self, place: str, offsets: str, words: str) -> Span:
         """One that is in several pieces runs from the first to the last."""

@@ -1,5 +1,6 @@
 """Where a string that someone typed stands in a text."""
 
+import re
 from collections import defaultdict
 from functools import cached_property, lru_cache
 from unicodedata import normalize
@@ -7,6 +8,7 @@ from unicodedata import normalize
 from docevent.records import Span
 from docevent.words import WORD
 
+_WHOLE_NUMBER = re.compile(r"\d+\.0")  # as a data frame saves 12 in a column with empty cells
 _TYPED = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2013\u2014", "''\"\"---")
 
 
@@ -21,6 +23,8 @@ class Finder:
         """In the order of the text. If some have the string's own letter case, only those."""
         if string not in self._found:
             spans = self._matches([_fold(word) for word in WORD.findall(string)])
+            if not spans and _WHOLE_NUMBER.fullmatch(string):
+                spans = self.all(string.removesuffix(".0"))
             exact = [span for span in spans if span.text.split() == string.split()]
             self._found[string] = exact or spans
         return self._found[string]

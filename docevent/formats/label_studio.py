@@ -9,7 +9,7 @@ from docevent.errors import UserError
 from docevent.formats import columns, objects
 from docevent.formats.finding import Finder
 from docevent.formats.sources import Input
-from docevent.formats.validation import Row
+from docevent.formats.validation import Row, offset
 
 # The controls of the labelling config that docevent writes.
 TRIGGER, ARGUMENT, EVENT, EVENT_ARGUMENT = "trigger", "argument", "event", "event_argument"
@@ -37,10 +37,15 @@ def records(tasks: Sequence[Row], file: Input) -> Iterator[Row]:
         for place, task in tasks:  # noqa: B007
             results = _results(task)
             annotations.append(None if results is None else _Annotation.of(results))
-        types = _types([annotation for annotation in annotations if annotation])
+        types, unclear = _types([annotation for annotation in annotations if annotation])
+        if file.labels:
+            known = set(map(columns.key, file.labels.types))
+            types |= {label for label in unclear if columns.key(label) in known}
         for (place, task), annotation in zip(tasks, annotations, strict=True):
             record = _record(task)
             if annotation:
+                if not file.labels:
+                    annotation.refuse(place, unclear)
                 record["events"] = annotation.events(place, Finder(record["text"]), types)
             yield place, record
     except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
@@ -59,7 +64,8 @@ def _results(task: dict[str, Any]) -> list[Result] | None:
 def _record(task: dict[str, Any]) -> dict[str, Any]:
     data = dict(task["data"])
     names = columns.recognize(data)
-    text = data.pop(names["text"])
+    if not isinstance(text := data.pop(names["text"]), str):
+        raise TypeError(f"its {names['text']} is not a string")
     id_, title = (data.pop(names.get(name), None) for name in ("id", "title"))
     meta = data.pop("meta") if isinstance(data.get("meta"), dict) else {}
     id_ = task.get("id") if id_ is None else id_
@@ -90,6 +96,14 @@ class _Annotation:
             source, target = reversed(ends) if is_reversed else ends
             own.links += [(source, target, role) for role in link.get("labels") or [None]]
         return own
+
+    def refuse(self, place: str, unclear: set[str]) -> None:
+        for (_, label), region in self.regions.items():
+            if label in unclear and not _control(region):
+                raise UserError(
+                    f"{place}: no relation shows whether {label!r} is an event type. Draw one, "
+                    "or `convert` the file with an --ontology that lists the types."
+                )
 
     def events(self, place: str, finder: Finder, types: set[str]) -> list[dict[str, Any]]:
         """With no relation in the whole file, the spans are a choice's arguments, or triggers."""
@@ -124,8 +138,11 @@ class _Annotation:
         return events
 
 
-def _types(annotations: list[_Annotation]) -> set[str]:
-    """The labels that mostly start relations, and the others of a control that has only such."""
+def _types(annotations: list[_Annotation]) -> tuple[set[str], set[str]]:
+    """The types, and the labels that may be types or not.
+
+    A type mostly starts relations. A label in no relation goes with the rest of its control.
+    """
     balance, by_control = Counter[str](), defaultdict(set)
     for annotation in annotations:
         sources, targets = ({link[end] for link in annotation.links} for end in (0, 1))
@@ -135,7 +152,13 @@ def _types(annotations: list[_Annotation]) -> set[str]:
                 balance[label] += 1 if id_ in sources else -1
     types = {label for label in balance if balance[label] >= 0}
     roles = balance.keys() - types
-    return types.union(*(each for each in by_control.values() if each & types and not each & roles))
+    unclear = set[str]()
+    for labels in by_control.values():
+        if labels & types and not labels & roles:
+            types |= labels
+        elif labels & types or not labels & roles:
+            unclear |= labels - roles
+    return types, unclear - types if types else set()
 
 
 def _control(region: Result) -> str | None:
@@ -145,9 +168,10 @@ def _control(region: Result) -> str | None:
 
 def _span(place: str, region: Result, finder: Finder) -> dict[str, Any]:
     value = region["value"]
-    words = value.get("text") or finder.text[value["start"] : value["end"]]
+    start = offset(value["start"])
+    words = value.get("text") or finder.text[start : offset(value["end"])]
     # The editor exports a line break within a span as a backslash and an n.
-    spans = (finder.near(each, value["start"]) for each in (words, words.replace("\\n", "\n")))
+    spans = (finder.near(each, start) for each in (words, words.replace("\\n", "\n")))
     if span := next(filter(None, spans), None):
         return vars(span)
     raise UserError(f"{place}: {words!r} is not in the text.")

@@ -22,6 +22,7 @@ ROLE, META, EVENT_META = "role.", "meta.", "event."  # prefixes that settle what
 _CELLS_SAMPLED = 200
 
 Cells = dict[str, Any]
+Guesses = dict[str, bool]  # by a column's key, whether it is a role
 
 
 @dataclass(frozen=True)
@@ -57,13 +58,15 @@ class Layout:
             fields.pop("trigger", None)
         return cls(fields, [name for name in names if name not in fields.values()])
 
-    def with_roles(self, documents: list[list[Row]], labels: Labels | None) -> Self:
+    def with_roles(
+        self, documents: list[list[Row]], labels: Labels | None, guesses: Guesses
+    ) -> Self:
         if "type" not in self.fields:
             return self
         rows = (row for document in documents for row in document)
         written = {role for row in rows for role in offsets_of(*row).get("roles", ())}
         known = {columns.key(role): role for role in sorted(labels.roles if labels else ())}
-        certain = written if labels else written | self._likely_roles(documents)
+        certain = written if labels else written | self._likely_roles(documents, guesses)
         roles: dict[str, str] = {}
         for name in self.others:
             if name.startswith(ROLE) or name in certain or columns.key(name) in known:
@@ -101,7 +104,7 @@ class Layout:
             of_event[id_] = id_
         return of_document, of_event
 
-    def _likely_roles(self, documents: list[list[Row]]) -> set[str]:
+    def _likely_roles(self, documents: list[list[Row]], guesses: Guesses) -> set[str]:
         """Mostly found in the texts and, unlike a country or a source, empty with no event."""
         names = [name for name in self.others if not name.startswith((ROLE, META, EVENT_META))]
         seen, found, eventless = Counter[str](), Counter[str](), Counter[str]()
@@ -114,7 +117,10 @@ class Layout:
                     if seen[name] < _CELLS_SAMPLED and not is_empty(row.get(name)):
                         seen[name] += 1
                         found[name] += any(map(finder.all, strings(row[name])))
-        return {n for n in seen if 2 * found[n] >= seen[n] and 2 * eventless[n] <= eventless[""]}
+        for name in seen:  # the first file that fills a column decides for the others
+            is_likely = 2 * found[name] >= seen[name] and 2 * eventless[name] <= eventless[""]
+            guesses.setdefault(columns.key(name), is_likely)
+        return {name for name in names if guesses.get(columns.key(name))}
 
 
 def offsets_of(place: str, row: Cells) -> Cells:

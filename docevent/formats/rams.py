@@ -7,7 +7,7 @@ from typing import Any
 from docevent.formats import jsonl
 from docevent.formats.sources import Input
 from docevent.formats.tokens import TokenizedText
-from docevent.formats.validation import Row
+from docevent.formats.validation import Row, offset
 
 _ROLE_PREFIX = re.compile(r"^evt\d+arg\d+")
 
@@ -22,9 +22,9 @@ def _record(line: dict[str, Any]) -> dict[str, Any]:
     events = [
         {
             "type": types[0][0],
-            "trigger": tokens.span(first, last + 1),
+            "trigger": tokens.span(first, offset(last) + 1),
             "arguments": [
-                {"role": _ROLE_PREFIX.sub("", role), **tokens.span(start, end + 1)}
+                {"role": _ROLE_PREFIX.sub("", role), **tokens.span(start, offset(end) + 1)}
                 for trigger, (start, end), role in line["gold_evt_links"]
                 if trigger == [first, last]
             ],

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -68,6 +69,12 @@ def _separated(location: Location) -> Iterator[Line]:
     place = f"{location}, line {above + 1}"
     try:
         for row in reader:
+            if separator == "\t" and _is_several(row):
+                raise UserError(
+                    f"{place}: a cell starts with a quote that closes in line "
+                    f"{above + reader.line_num}, which would make one row of several. "
+                    'Put quotes around that cell, and write its own as "".'
+                )
             yield place, row
             place = f"{location}, line {above + reader.line_num + 1}"
     except csv.Error as error:
@@ -75,6 +82,17 @@ def _separated(location: Location) -> Iterator[Line]:
             f"{place}: this row's quotes do not pair up ({error}). "
             'Within a quoted cell, a quote is written "".'
         ) from None
+
+
+def _is_several(row: list[str]) -> bool:
+    """Whether each of its lines has every column: many programs write tabs and never quote."""
+    lines = list(filter(None, re.split(r"[\r\n]", "\t".join(row))))
+    return len(lines) > 1 and all(line.count("\t") == len(row) - 1 > 0 for line in lines)
+
+
+def has_tabbed_header(text: str) -> bool:
+    _, row = next(_top(text, "\t"), (None, []))
+    return len(row) > 1 and "text" in columns.recognize(row)
 
 
 def _top(text: str, separator: str) -> Iterator[tuple[tuple[int, str], list[str]]]:

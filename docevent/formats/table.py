@@ -41,7 +41,7 @@ def records(rows: Sequence[Row], file: Input) -> Iterator[Row]:
     layout = Layout.of(rows, file.labels)
     documents, faults = _documents(rows, layout)
     yield from faults
-    layout = layout.with_roles(documents, file.labels)
+    layout = layout.with_roles(documents, file.labels, file.guesses)
     for document in documents:
         try:
             yield document[0][0], _record(document, layout)
@@ -86,6 +86,8 @@ def _record(document: list[Row], layout: Layout) -> Cells:
             f"{document[0][0]}: this row has an event but no text. "
             "Repeat the text, or the article's id, on each of an article's rows."
         )
+    if "type" in layout.fields and not any(map(str.strip, first.values())):
+        raise UserError(f"{document[0][0]}: this row has no text. If it is a note, delete it.")
     is_annotated = (events or first[OFFSETS]) if layout.is_own else "type" in layout.fields
     return {
         "id": first["id"].strip(),

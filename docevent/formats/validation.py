@@ -1,6 +1,7 @@
 """From what a file holds to a `Document` that the rest of the package can trust."""
 
 import difflib
+import re
 from dataclasses import fields
 from functools import lru_cache
 from typing import Any
@@ -49,6 +50,13 @@ def document_from(record: Any, place: str) -> Document:
     for problem in faults(document):
         raise UserError(f"{place}: {problem}.")
     return document
+
+
+def offset(value: Any) -> int:
+    """For a reader that counts with it. A data frame may have saved 12 as 12.0 or "12"."""
+    if not re.fullmatch(r"-?\d+(\.0)?", str(value)):
+        raise ValueError(f"the offset {value!r} is not a whole number")
+    return int(float(value))
 
 
 def _with_usual_names(record: dict[str, Any]) -> dict[str, Any]:

@@ -27,9 +27,10 @@ A1\tNegated E2
 """
 
 
-def test_brats_events_have_their_roles_mentions_and_attributes(tmp_path):
+@pytest.mark.parametrize("line_end", ["\r\n", "\r", "\n "])
+def test_brats_events_have_their_roles_mentions_and_attributes(tmp_path, line_end):
     (tmp_path / "a.txt").write_bytes(TEXT.encode())
-    (tmp_path / "a.ann").write_bytes(ANN.replace("\n", "\r\n").encode())
+    (tmp_path / "a.ann").write_bytes(ANN.replace("\n", line_end).encode())
     (document,) = docevent.read(tmp_path, "brat")
     agent = Argument("Agent", "Men", 2, 5, mentions=(Span("a gang", 7, 13),))
     places = Argument("Place", "Varna", 23, 28), Argument("Place", "Sofia", 33, 38)
@@ -46,6 +47,8 @@ def test_brats_events_have_their_roles_mentions_and_attributes(tmp_path):
         ("E3\tAttack:T9", "there is no T9"),
         ("T9\tCity 1 4\tOslo", "'Oslo' is not"),
         ("T9 x", "this is not"),
+        ("e3\tAttack:T3", "this is not"),
+        ("E1\tAttack:T3", "E1 stands twice"),
     ],
 )
 def test_a_fault_in_brat_is_named_with_its_line(tmp_path, line, message):
@@ -79,11 +82,11 @@ def relation(source, target, **more):
     return {"type": "relation", "from_id": source, "to_id": target, "direction": "right", **more}
 
 
-def exported(folder, *annotations):
+def exported(folder, *annotations, **options):
     task = {"id": 7, "data": {"text": "Men raided Varna", "url": "u"}, "annotations": annotations}
     guess = {"result": [region("p", "Guess", "Men", 0)]}
     (folder / "export.json").write_text(json.dumps([task | {"predictions": [guess]}]))
-    return docevent.read(folder / "export.json")[0]
+    return docevent.read(folder / "export.json", **options)[0]
 
 
 def test_an_export_of_ones_own_config_reads_by_its_relations(tmp_path):
@@ -98,6 +101,41 @@ def test_an_export_of_ones_own_config_reads_by_its_relations(tmp_path):
     assert found == story(
         "Men raided Varna", "raided", "7", meta={"url": "u"}, agent="Men", place="Varna"
     )
+
+
+@pytest.mark.parametrize("control", ["label", "another"])
+def test_a_label_in_no_relation_is_named_unless_an_ontology_settles_it(tmp_path, control):
+    spans = [region("t", "Attack", "raided", 4), region("b", "place", "Varna", 11)]
+    annotation = {"result": [*spans, region("u", "Gather", "Men", 0, control), relation("t", "b")]}
+    with pytest.raises(UserError, match="item 1: no relation shows whether 'Gather' is an event"):
+        exported(tmp_path, annotation)
+    for types in (["Attack"], ["Attack", "Gather"]):
+        (tmp_path / "o.yaml").write_text("".join(f"{name}: [place]\n" for name in types))
+        found = exported(tmp_path, annotation, ontology=tmp_path / "o.yaml")
+        assert [event.type for event in found.events] == types
+
+
+def test_a_label_in_no_relation_goes_with_the_rest_of_its_control(tmp_path):
+    types = [region("t", "Attack", "raided", 4, "what"), region("u", "Gather", "Men", 0, "what")]
+    others = [region("b", "place", "Varna", 11, "who"), region("a", "Person", "Men", 0, "who")]
+    found = exported(tmp_path, {"result": [*types, *others, relation("t", "b")]})
+    assert [event.type for event in found.events] == ["Attack", "Gather"]
+
+
+def test_an_offset_is_a_whole_number_however_it_was_saved(tmp_path):
+    def trigger(start):
+        (span := region("t", "Attack", "raided", 4))["value"]["start"] = start
+        return exported(tmp_path, {"result": [span]}).events[0].trigger
+
+    assert trigger(4.0) == trigger("4") == Span("raided", 4, 10)
+    with pytest.raises(UserError, match=r"item 1: .* the offset None is not a whole number"):
+        trigger(None)
+
+
+def test_a_task_whose_text_is_null_is_named(tmp_path):
+    (tmp_path / "a.json").write_text('[{"data": {"text": null}, "annotations": []}]')
+    with pytest.raises(UserError, match=r"item 1: .* its text is not a string"):
+        docevent.read(tmp_path / "a.json")
 
 
 def test_a_task_that_nobody_annotated_does_not_pass_its_predictions_for_gold(tmp_path):

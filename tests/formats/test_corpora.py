@@ -137,9 +137,17 @@ def test_real_corpora_have_their_published_numbers_of_events_and_arguments(file,
         (WIKIEVENTS_LINE, "it lacks 'sentences'"),
         (RAMS_LINE | {"gold_evt_links": [[[5, 5], [6, 7], "x"]]}, "outside its 7 tokens"),
         (RAMS_LINE | {"gold_evt_links": [[[2, 2], [0, 1], "x"]]}, "names no trigger"),
+        (RAMS_LINE | {"gold_evt_links": [[[5, 5], [0, None], "x"]]}, "None is not a whole number"),
     ],
 )
 def test_a_line_that_is_not_rams_is_named(tmp_path, line, message):
     (tmp_path / "a.jsonlines").write_text(json.dumps(line))
     with pytest.raises(UserError, match=f"line 1: this is not a RAMS record: .*{message}"):
         docevent.read(tmp_path / "a.jsonlines", "rams")
+
+
+@pytest.mark.parametrize("saved", [float, str])
+@pytest.mark.parametrize(("format", "line"), [("rams", RAMS_LINE), ("wikievents", WIKIEVENTS_LINE)])
+def test_offsets_may_be_saved_as_floats_or_strings(tmp_path, format, line, saved):
+    (tmp_path / "a.jsonl").write_text(json.dumps(json.loads(json.dumps(line), parse_int=saved)))
+    assert docevent.read(tmp_path / "a.jsonl", format)[0].events[0].trigger == FIRED

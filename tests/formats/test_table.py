@@ -87,6 +87,7 @@ SAVED = {
     "clean.csv": separated(),
     "semicolons.csv": separated(delimiter=";"),
     "tabs.tsv": separated(delimiter="\t"),
+    "frame.csv": separated().replace(",12,", ",12.0,"),
     "mark.csv": separated().encode("utf-8-sig"),
     "windows.CSV": separated().encode("cp1252"),
     "unicode.tsv": separated(delimiter="\t").encode("utf-16"),
@@ -154,9 +155,36 @@ def test_a_column_that_is_filled_with_no_event_too_is_no_role(tmp_path):
     ] * 2
 
 
-def test_a_first_row_with_no_type_does_not_hide_the_others(tmp_path):
-    found = read(tmp_path, "a.jsonl", '{"text": "a"}\n{"text": "b", "event_type": "Flood"}')
+def test_the_files_of_a_folder_agree_on_which_columns_are_roles(tmp_path):
+    header = ["text", "type", "place", "desk"]
+    (tmp_path / "1.csv").write_text(separated([header, [RAIN, "Flood", "Genoa", "World"]]))
+    (tmp_path / "2.csv").write_text(separated([header, [CALM, "Opening", "Oslo", "Library"]]))
+    second = docevent.read(tmp_path)[1]
+    assert second.events[0].arguments == (Argument("place", "Oslo"),)
+    assert second.meta == {"desk": "Library"}
+
+
+def test_a_tabbed_cell_may_hold_line_breaks_and_a_txt_be_named_a_table(tmp_path):
+    text = 'Rain fell.\n"Run," she said.'
+    saved = separated([["id", "text"], ["a", text]], delimiter="\t").encode("utf-16")
+    assert read(tmp_path, "a.txt", saved, format="table") == [Document("a", text)]
+
+
+@pytest.mark.parametrize("column", ["event_type", "label"])
+def test_a_first_row_with_no_type_does_not_hide_the_others(tmp_path, column):
+    found = read(tmp_path, "a.jsonl", f'{{"text": "a"}}\n{{"text": "b", "{column}": "Flood"}}')
     assert [document.events for document in found] == [(), (Event("Flood"),)]
+    assert list(formats.Stream(tmp_path / "a.jsonl", "records")) == found
+
+
+@pytest.mark.parametrize(
+    ("first", "lines"), [('{"text": "a"}\n', 100), ('{"text": "a", "events": []}\n', 1)]
+)
+def test_a_row_among_records_is_named_whether_read_whole_or_in_shards(tmp_path, first, lines):
+    (path := tmp_path / "a.jsonl").write_text(first * lines + '{"text": "b", "Event Type": "T"}')
+    for reading in (formats.read, formats.Stream):
+        with pytest.raises(UserError, match=f"line {lines + 1}: this has an `event_type`"):
+            list(reading(path, "records"))
 
 
 def test_a_role_added_to_a_classifiers_table_is_read(tmp_path):
@@ -177,6 +205,13 @@ def test_a_feeds_own_type_is_no_event(tmp_path):
         ("a.csv", "id,text\n1,a\n1,b\n", "line 3: the id '1' has another text in .*line 2"),
         ("a.csv", "text,type\na,Flood\n,Fire\n", "line 3: this row has an event but no text"),
         ("a.csv", "text,type,role.place\nOslo,,Oslo\n", "line 2: .* but no type"),
+        ("a.csv", "text,type,dead\n,,(persons)\na,Flood,\n", "line 2: this row has no text"),
+        (
+            "a.tsv",
+            'text\ttype\n"We stop\tStrike\nRain\tFlood\nIt ends."\tStrike\n',
+            "line 2: a cell starts with a quote that closes in line 4",
+        ),
+        ("a.txt", "text\ttype\nRain\tFlood\n", "line 1: .* give the format as 'table'"),
         ("a.csv", "id,news,kind\n1,Rain,article\n", "no header"),
         ("a.json", '[{"text": "a", "label": [{"start": 0}]}]', "item 1: label holds spans"),
         ("a.json", '[{"text": "a", "by": "\\ud83d"}]', "half of a character"),
