@@ -5,7 +5,7 @@ from pathlib import Path
 
 import torch
 
-from benchmarks import encoders, interfaces, memory, summaries, svm, t5, training
+from benchmarks import encoders, interfaces, memory, precision, summaries, svm, t5, training
 from benchmarks.measuring import DEVICE, Inputs, peak_rates
 
 ROWS = {
@@ -13,6 +13,7 @@ ROWS = {
     "t5": t5.run,
     "detection": encoders.detection,
     "pipeline": encoders.pipeline,
+    "precision": precision.run,
     "index": encoders.index,
     "training": training.run,
     "svm": svm.run,

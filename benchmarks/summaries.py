@@ -1,7 +1,7 @@
 """Three summaries of each article. Quality is their mean log-probability in the fp32 model."""
 
 from functools import partial
-from statistics import fmean
+from statistics import fmean, stdev
 
 import torch
 from transformers import BartForConditionalGeneration, GenerationConfig
@@ -77,7 +77,8 @@ class Peers:
                 labels = self._encode([summary.strip()]).input_ids
                 likelihoods.append(-self.bart(encoder_outputs=memory, labels=labels).loss.item())
                 lengths.append(labels.shape[1])
-        return f"{fmean(likelihoods):.2f} over {fmean(lengths):.0f} tokens"
+        error = stdev(likelihoods) / len(likelihoods) ** 0.5
+        return f"{fmean(likelihoods):.2f} ± {error:.2f} over {fmean(lengths):.0f} tokens"
 
     @torch.no_grad()
     def memory(self, text):

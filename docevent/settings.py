@@ -1,6 +1,6 @@
 """Every option of a job, declared once.
 
-Validation, `key=value` overrides, grid axes and `docs/jobs.md` all come from these classes.
+Validation, `key=value` overrides, grid axes and `docs/options.md` all come from these classes.
 """
 
 from dataclasses import dataclass, field, replace
@@ -229,7 +229,7 @@ class T5Settings(TrainingSettings):
 @dataclass(frozen=True)
 class TuneSettings:
     grid: dict[str, tuple[Any, ...]] = option(
-        {}, "Job keys and the values to try. [Tuning](#tuning) has the defaults."
+        {}, "Job keys and the values to try. [Tuning](jobs.md#tuning) has the defaults."
     )
     compare: tuple[str, ...] = option(
         (), "Axes whose values are reported side by side instead of being chosen on dev."

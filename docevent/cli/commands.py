@@ -32,7 +32,7 @@ Model = Annotated[str, typer.Argument(metavar="MODEL", help="A model folder.")]
 Format = Annotated[
     str,
     typer.Option(
-        help="The first input's format. `records` goes by the file's name; the others are table, "
+        help="The first input's format. `records` goes by the file's name; others include table, "
         "brat, label-studio, rams, wikievents and docee."
     ),
 ]

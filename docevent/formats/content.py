@@ -40,10 +40,20 @@ def read_text(location: Location) -> str:
     found = chardet.detect(
         content, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(content) + 1
     )
+    if not (found["encoding"] or "").lower().startswith("utf"):
+        _refuse_damaged_utf8(content, location)
     try:
         return content.decode(found["encoding"] or "utf-8")
     except UnicodeDecodeError:
         raise UserError(f"{location} is not text in a known encoding; save it as UTF-8.") from None
+
+
+def _refuse_damaged_utf8(content: bytes, location: Location) -> None:
+    """One stray byte would have every other accent misread."""
+    text = content.decode(errors="replace")
+    if 0 < 2 * text.count("\ufffd") < len(text) - len(text.encode("ascii", "ignore")):
+        line = text.count("\n", 0, text.index("\ufffd")) + 1
+        raise UserError(f"{location}, line {line}: this is not UTF-8, unlike the rest of the file.")
 
 
 def check_size(size: int, location: Location) -> None:

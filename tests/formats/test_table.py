@@ -213,6 +213,7 @@ def test_a_feeds_own_type_is_no_event(tmp_path):
         ),
         ("a.txt", "text\ttype\nRain\tFlood\n", "line 1: .* give the format as 'table'"),
         ("a.csv", "id,news,kind\n1,Rain,article\n", "no header"),
+        ("a.csv", "text\nSão Tomé\n".encode() + b"caf\xe9 au lait", "line 3: this is not UTF-8"),
         ("a.json", '[{"text": "a", "label": [{"start": 0}]}]', "item 1: label holds spans"),
         ("a.json", '[{"text": "a", "by": "\\ud83d"}]', "half of a character"),
         ("a.csv", "text,type\nOslo, Norway,Flood\n", "line 2: this row has 3 cells for 2"),

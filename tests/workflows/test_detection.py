@@ -1,3 +1,11 @@
+import re
+import runpy
+from pathlib import Path
+
+from typer.testing import CliRunner
+
+from docevent.cli.commands import app
+
 """Whole runs of the detectors and of `augment`, on one Ray."""
 
 from dataclasses import replace
@@ -115,3 +123,18 @@ def test_tune_picks_the_detector_with_the_best_dev_macro_f1(tmp_path, capsys):
     model = docevent.load((tmp_path / "model").rename(tmp_path / "moved"))
     (document,) = model.predict([Document("a", "Dockers in Genoa walked out on strike over pay.")])
     assert event_types(document) == {"Strike"}
+
+
+def test_arms_are_compared_on_test_and_drawn(tmp_path):
+    arms = "tune.arms={rare words: {detector.max_df: 0.02}, all words: {detector.folds: 2}}"
+    command = ["tune", "detect-svm", "data.corpus=sample", arms, f"output={tmp_path}"]
+    printed = CliRunner().invoke(app, command, catch_exceptions=False).output
+    worse, better = storage.read_json(tmp_path / "tune.json")["test"]
+    gain, (low, high) = better["gain"]["mean"], better["gain"]["interval"]
+    assert gain == better["detection"]["mean"] - worse["detection"]["mean"]
+    assert 0 < low < gain < high
+    assert re.search(rf"all words .* \+{100 * gain:.1f} \(", printed)
+
+    (panel,) = runpy.run_path(Path(__file__).parents[2] / "docs/plot.py")["plot"]([tmp_path]).axes
+    drawn = list(panel.lines[0].get_ydata())
+    assert drawn == [100 * each["detection"]["mean"] for each in (worse, better)]
