@@ -7,7 +7,7 @@ from typing import Any
 
 from docevent.errors import UserError, suggestion
 from docevent.options import ARMS, GRID, build, merged, values
-from docevent.settings import ClassifierSettings, Job, T5Settings
+from docevent.settings import METHODS, ClassifierSettings, Job, SelectorSettings, T5Settings
 
 ARM = "arm"  # the axis whose values are the names in `tune.arms`
 
@@ -21,17 +21,23 @@ _SELECTOR_RATES = (3e-5, 5e-5, 8e-5)
 _FOREIGN = {"rams": "wikievents", "wikievents": "rams"}
 
 
-def with_default_axes(job: Job, axes: dict[str, Any], typed: Collection[str]) -> dict[str, Any]:
-    """`typed` has the command line's keys. A value typed there takes its key out of the grid."""
+def with_axes(job: Job, axes: dict[str, Any], typed: Collection[str]) -> Job:
+    """With these axes and the default ones, less those whose key was `typed` with a plain value."""
+    in_arms = {key for changes in job.tune.arms.values() for key in changes}
+    for key in sorted(in_arms.intersection(typed) - {"augment"}):
+        raise UserError(f"The job's arms set {key}. To run without them, add {ARMS}=null.")
     if isinstance(job.extractor, T5Settings):
-        axes = _T5_GRID | axes
+        axes = {axis: points for axis, points in _T5_GRID.items() if axis not in in_arms} | axes
     elif job.stages and not (axes or job.tune.arms):
         axes = _default_axes(job.stages[-1])
-    return {
-        axis: points if isinstance(points, list | tuple) else [points]
+    fixed = {axis for axis in axes if axis in typed and f"{GRID}.{axis}" not in typed}
+    grid = {
+        axis: tuple(points) if isinstance(points, list | tuple) else (points,)
         for axis, points in axes.items()
-        if axis not in typed or f"{GRID}.{axis}" in typed
+        if axis not in fixed
     }
+    compare = tuple(axis for axis in job.tune.compare if axis not in fixed)
+    return replace(job, tune=replace(job.tune, grid=grid, compare=compare))
 
 
 def compared(job: Job) -> tuple[str, ...]:
@@ -71,19 +77,20 @@ def reads_foreign(job: Job) -> bool:
 def _default_axes(stage: Any) -> dict[str, Any]:
     if isinstance(stage, ClassifierSettings):
         return _SVM_GRID if stage.is_svm else _ENCODER_GRID
-    return {f"{stage.section}.learning_rate": _SELECTOR_RATES}
+    is_selector = isinstance(stage, SelectorSettings)
+    return {f"{stage.section}.learning_rate": _SELECTOR_RATES} if is_selector else {}
 
 
 def _check(job: Job) -> None:
     grid = job.tune.grid
     for axis, points in grid.items():
-        if not _may_vary(axis):
-            raise UserError(f"{GRID}: {axis} cannot be an axis.")
+        if not _may_vary(job, axis):
+            raise UserError(f"{GRID}: {axis} cannot be an axis of this job.")
         if not points:
             raise UserError(f"{GRID}.{axis} has no values.")
     for arm, changes in job.tune.arms.items():
         for key in changes:
-            if not _may_vary(key) or key == "seed":
+            if not _may_vary(job, key) or key == "seed":
                 raise UserError(f"{ARMS}: {arm} cannot set {key}.")
             if key in grid:
                 raise UserError(f"{ARMS}: {arm} sets {key}, which is an axis of the grid.")
@@ -91,7 +98,9 @@ def _check(job: Job) -> None:
         raise UserError(f"tune.compare: {axis!r} is no axis of the grid.{suggestion(axis, grid)}")
 
 
-def _may_vary(key: str) -> bool:
+def _may_vary(job: Job, key: str) -> bool:
     """All trials have the same methods and test documents, so that one score compares them."""
-    fixed = key in ("output", "data.test", "data.corpus", "detector", "extractor")
-    return not (fixed or key.startswith("tune.") or key.endswith(".method"))
+    section = key.partition(".")[0]
+    adds_a_stage = section in METHODS and not getattr(job, section)
+    fixed = key in ("output", "data.test", "data.corpus", *METHODS)
+    return not (fixed or adds_a_stage or section == "tune" or key.endswith(".method"))

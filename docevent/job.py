@@ -1,6 +1,6 @@
 """From job files and `key=value` overrides to validated settings."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -8,7 +8,7 @@ import yaml
 
 from docevent import grid, storage
 from docevent.errors import UserError, suggestion
-from docevent.options import GRID, build, flatten, merged, options
+from docevent.options import COMPARE, GRID, build, flatten, merged, options
 from docevent.settings import ClassifierSettings, Job, SelectorSettings
 from docevent.storage import Location
 
@@ -22,9 +22,9 @@ JOBS = _PACKAGE / "jobs" if (_PACKAGE / "jobs").is_dir() else _PACKAGE.parent / 
 def load_job(name: Location, overrides: Sequence[str] = (), command: Command = "train") -> Job:
     """Read job files or shipped jobs, joined by `+`, and apply the overrides."""
     paths = _find(str(name))
-    written = [pair for path in paths for pair in _read(path)]
+    written = _with_all_comparisons(pair for path in paths for pair in _read(path))
     typed = [pair for override in overrides for pair in _parse(override)]
-    given = merged(written + typed + [("augment", {})] * (command == "augment"))
+    given = merged([*written, *typed, *[("augment", {})] * (command == "augment")])
     axes = {
         key.removeprefix(f"{GRID}."): given.pop(key)
         for key in list(given)
@@ -33,7 +33,9 @@ def load_job(name: Location, overrides: Sequence[str] = (), command: Command = "
     if not given.get("output"):
         stems = "+".join(Path(path).stem for path in paths)
         given["output"] = f"runs/{stems}{'-tune' * (command == 'tune')}"
-    job = build(given | {GRID: grid.with_default_axes(build(given), axes, dict(typed))})
+    job = grid.with_axes(build(given), axes, dict(typed))
+    if command != "tune" and grid.compared(job):
+        raise UserError(f"{name} compares several runs. Run it with `tune`, or add tune=null.")
     job = grid.completed(job, job.seed)
     for variant in variants(job, command):
         _check_together(variant, command)
@@ -46,28 +48,42 @@ def variants(job: Job, command: Command) -> list[Job]:
 
 
 def _find(name: str) -> list[str]:
+    """A path may hold a `+` too, so the longest name that exists is taken first."""
     shipped = {path.stem: path for path in sorted(JOBS.rglob("*.yaml"))}
-    if name in shipped and not Path(name).is_file():
-        return [str(shipped[name])]
-    first, plus, last = name.rpartition("+")
-    if plus and (last in shipped or not storage.exists(name)):
-        return _find(first) + _find(last)
-    if not (name and storage.exists(name)):
-        raise UserError(
-            f"{name!r} is neither a file nor a shipped job ({', '.join(shipped)})."
-            + suggestion(name, shipped)
-        )
-    return [name]
+    parts = name.split("+")
+    for count in range(len(parts), 0, -1):
+        first, rest = "+".join(parts[:count]), parts[count:]
+        if first in shipped and not Path(first).is_file():
+            first = str(shipped[first])
+        elif not (first and storage.exists(first)):
+            continue
+        return [first, *(_find("+".join(rest)) if rest else ())]
+    raise UserError(
+        f"{name!r} is neither a file nor a shipped job ({', '.join(shipped)})."
+        + suggestion(parts[0], shipped)
+    )
 
 
 def _read(path: str, within: tuple[str, ...] = ()) -> Iterator[tuple[str, Any]]:
-    if path in within:
+    if storage.absolute(path) in within:
         raise UserError(f"{path} extends itself.")
     tree = storage.read_yaml(path)
-    if isinstance(tree, dict) and (parents := tree.pop("extends", None)):
-        for parent in _find(str(parents)):
-            yield from _read(parent, (*within, path))
+    parents = tree.pop("extends", None) if isinstance(tree, dict) else None
+    for parent in parents if isinstance(parents, list) else filter(None, [parents]):
+        beside = f"{storage.absolute(path).rpartition('/')[0]}/{parent}"
+        is_beside = str(parent).endswith((".yaml", ".yml")) and storage.exists(beside)
+        for each in [beside] if is_beside else _find(str(parent)):
+            yield from _read(each, (*within, storage.absolute(path)))
     yield from flatten(tree, path)
+
+
+def _with_all_comparisons(pairs: Iterable[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
+    """Else, of two joined experiments, the first one's axis would be chosen over."""
+    compared: list[Any] = []
+    for key, value in pairs:
+        if key == COMPARE and isinstance(value, list):
+            value = compared = [axis for axis in compared if axis not in value] + value
+        yield key, value
 
 
 def _parse(override: str) -> Iterator[tuple[str, Any]]:

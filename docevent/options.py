@@ -10,9 +10,10 @@ from pydantic import TypeAdapter, ValidationError
 from docevent.errors import UserError, explain, suggestion
 from docevent.settings import METHODS, Job
 
-GRID, ARMS = "tune.grid", "tune.arms"
+GRID, ARMS, COMPARE = "tune.grid", "tune.arms", "tune.compare"
 
 _STAGES = ("augment", "detector", "extractor")  # the sections that a job may lack
+_REMOVABLE = (*_STAGES, "tune", GRID, ARMS)
 _adapter = cache(TypeAdapter)
 
 
@@ -44,8 +45,8 @@ def flatten(tree: Any, source: str, prefix: str = "") -> Iterator[tuple[str, Any
     for name, value in tree.items():
         key = f"{prefix}{name}"
         is_section = key in (GRID, ARMS) or any(known.startswith(f"{key}.") for known in keys)
-        if key in _STAGES and value in (None, {}):
-            yield key, value  # no such stage, or one with its defaults
+        if (key in _REMOVABLE and value is None) or (key in _STAGES and value == {}):
+            yield key, value  # no such section, or a stage with its defaults
         elif key == ARMS and isinstance(value, dict):
             yield key, {str(arm): _arm(each, f"{source}, arm {arm}") for arm, each in value.items()}
         elif isinstance(value, dict):
@@ -59,11 +60,12 @@ def flatten(tree: Any, source: str, prefix: str = "") -> Iterator[tuple[str, Any
 
 
 def merged(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
-    """A later value replaces an earlier one, and a null stage takes its keys and axes along."""
+    """A later value replaces an earlier one, and a null section takes its keys and axes along."""
     flat: dict[str, Any] = {}
     for key, value in pairs:
-        if key in _STAGES and value is None:
-            flat = {k: v for k, v in flat.items() if _section(k) != key}
+        if key in _REMOVABLE and value is None:
+            within = f"{key}.", f"{GRID}.{key}."
+            flat = {k: v for k, v in flat.items() if not f"{k}.".startswith(within)}
         else:
             flat[key] = value
     return flat
@@ -85,10 +87,6 @@ def build(flat: Mapping[str, Any]) -> Job:
 
 def _arm(tree: Any, source: str) -> dict[str, Any]:
     return dict(flatten({} if tree is None else tree, source))
-
-
-def _section(key: str) -> str:
-    return key.removeprefix(f"{GRID}.").split(".")[0]
 
 
 def _nearest_key(key: str, keys: list[str]) -> str:

@@ -58,6 +58,42 @@ def test_joined_and_extended_jobs_apply_in_order(tmp_path):
     assert load_job("rams+settings", command="tune").output == "runs/rams+settings-tune"
 
 
+def test_a_parent_may_lie_beside_its_job_in_a_folder_with_a_plus(tmp_path):
+    (folder := tmp_path / "c++").mkdir()
+    (folder / "base.yaml").write_text("seed: 7\n")
+    (folder / "job.yaml").write_text("extends: [laptop, base.yaml]\n")
+    job = load_job(f"rams+{folder}/job.yaml")
+    assert (job.seed, job.extractor.k, job.data.corpus) == (7, 5, "rams")
+
+
+def test_joined_experiments_compare_both_axes_unless_one_is_typed():
+    name = "rams+settings+demonstrations"
+    assert load_job(name, [], "tune").tune.compare == ("extractor.demonstrations", "extractor.k")
+    assert load_job(name, ["extractor.k=2"], "tune").tune.compare == ("extractor.demonstrations",)
+
+
+@pytest.mark.parametrize("name", ["rams+settings", "docee-svm+decoders"])
+def test_a_comparison_is_not_trained_as_one_run(name):
+    with pytest.raises(UserError, match="Run it with `tune`"):
+        load_job(name)
+    assert load_job(name, ["tune=null"]).stages
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [("augment.decoding=top-p", "arms set augment"), ("tune.grid.augment.beams=[2]", "is an axis")],
+)
+def test_an_arm_overrules_nothing_silently(override, message):
+    with pytest.raises(UserError, match=message):
+        load_job("docee-svm+decoders", [override], "tune")
+
+
+def test_a_plan_with_arms_is_itself_that_job(tmp_path):
+    job = load_job("docee-svm+decoders", command="tune")
+    (tmp_path / "plan.yaml").write_text(plan(job, "tune"))
+    assert load_job(tmp_path / "plan.yaml", command="tune") == job
+
+
 def test_a_job_cannot_extend_itself(tmp_path):
     (tmp_path / "job.yaml").write_text(f"extends: rams+{tmp_path}/job.yaml\n")
     with pytest.raises(UserError, match="extends itself"):
@@ -112,7 +148,7 @@ def test_train_and_tune_write_to_different_folders_by_default():
         ("extractor.k=[1", "one value, or a list"),
         ("tune.arms={a: {extractor.kk: 1}}", "arm a: there is no key 'extractor.kk'"),
         ("tune.arms={a: {seed: 1}}", "a cannot set seed"),
-        ("tune.arms={a: {extractor.learning_rate: 1}}", "which is an axis"),
+        ("tune.arms={a: {detector.c: 1}}", "a cannot set detector.c"),
         ("tune.arms=[a]", "is a section"),
         ("tune.grid.data.test=[a,b]", "cannot be an axis"),
         (
@@ -188,9 +224,7 @@ def test_each_shipped_experiment_is_among_those():
 
 
 @pytest.mark.parametrize("command", ["train", "tune"])
-@pytest.mark.parametrize(
-    "name", [*sorted(path.stem for path in JOBS.glob("*.yaml")), "docee-svm+decoders"]
-)
+@pytest.mark.parametrize("name", sorted(path.stem for path in JOBS.glob("*.yaml")))
 def test_a_shipped_jobs_plan_is_itself_that_job(name, command, tmp_path):
     needs_data = name.startswith(("detect", "extract", "casie", "muc4"))
     job = load_job(name, ["data.corpus=sample"] * needs_data, command)

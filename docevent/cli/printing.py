@@ -5,11 +5,10 @@ from typing import Any
 
 import docevent
 from docevent.cli.console import between, line, percent, spread, suggest, table
-from docevent.metrics import NAMES
+from docevent.metrics import ACCURACIES, NAMES
 from docevent.settings import Job
 
 _ARGUMENT_SCORES = {key: NAMES[key] for key in ("arg_i", "arg_c", "head_c")}
-_ACCURACIES = {"span_accuracy": "Span accuracy", "role_accuracy": "Role accuracy"}
 _MEASURES = ("precision", "recall", "f1")
 _NO_EVENT = "(none)"
 _WIDEST_MATRIX = 10
@@ -88,7 +87,7 @@ def _comparison(groups: list[dict[str, Any]], metric: str) -> None:
         "Seeds": [group["seeds"] for group in groups],
         **{
             name: [spread(group.get(key)) for group in groups]
-            for key, name in (NAMES | _ACCURACIES).items()
+            for key, name in (NAMES | ACCURACIES).items()
             if key in groups[0]
         },
         f"{metric}, 95%": [between(group["interval"]) for group in groups],

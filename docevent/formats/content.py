@@ -9,6 +9,7 @@ from docevent.errors import UserError
 from docevent.storage import Location
 
 MOST_BYTES = 2**30
+_BYTES_AT_ONCE = 2**24
 
 
 def suffix(location: Location) -> str:
@@ -25,12 +26,14 @@ def read_bytes(location: Location) -> bytes:
         check_size(storage.file(location).size, location)
         if not is_gzipped(location):
             return stream.read()
+        unpacked, parts = gzip.GzipFile(fileobj=stream), []
         try:
-            unpacked = gzip.GzipFile(fileobj=stream).read(MOST_BYTES + 1)
+            while part := unpacked.read(_BYTES_AT_ONCE):  # one read would reserve the whole limit
+                parts.append(part)
+                check_size(sum(map(len, parts)), location)
         except (gzip.BadGzipFile, EOFError, zlib.error):
             raise UserError(f"{location} is not a whole gzip file.") from None
-    check_size(len(unpacked), location)
-    return unpacked
+        return b"".join(parts)
 
 
 def read_text(location: Location) -> str:

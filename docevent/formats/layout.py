@@ -22,7 +22,20 @@ ROLE, META, EVENT_META = "role.", "meta.", "event."  # prefixes that settle what
 _CELLS_SAMPLED = 200
 
 Cells = dict[str, Any]
-Guesses = dict[str, bool]  # by a column's key, whether it is a role
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """By a column's key, its cells in this file and in the earlier ones of a folder."""
+
+    filled: Counter[str] = field(default_factory=Counter)
+    found: Counter[str] = field(default_factory=Counter)  # in their texts
+    eventless: Counter[str] = field(default_factory=Counter)  # under "", all rows with no event
+
+    def is_role(self, key: str) -> bool:
+        """Mostly found in the texts and, unlike a country or a source, empty with no event."""
+        in_texts = 0 < self.filled[key] <= 2 * self.found[key]
+        return in_texts and 2 * self.eventless[key] <= self.eventless[""]
 
 
 @dataclass(frozen=True)
@@ -59,14 +72,14 @@ class Layout:
         return cls(fields, [name for name in names if name not in fields.values()])
 
     def with_roles(
-        self, documents: list[list[Row]], labels: Labels | None, guesses: Guesses
+        self, documents: list[list[Row]], labels: Labels | None, evidence: Evidence
     ) -> Self:
         if "type" not in self.fields:
             return self
         rows = (row for document in documents for row in document)
         written = {role for row in rows for role in offsets_of(*row).get("roles", ())}
         known = {columns.key(role): role for role in sorted(labels.roles if labels else ())}
-        certain = written if labels else written | self._likely_roles(documents, guesses)
+        certain = written if labels else written | self._likely_roles(documents, evidence)
         roles: dict[str, str] = {}
         for name in self.others:
             if name.startswith(ROLE) or name in certain or columns.key(name) in known:
@@ -104,23 +117,22 @@ class Layout:
             of_event[id_] = id_
         return of_document, of_event
 
-    def _likely_roles(self, documents: list[list[Row]], guesses: Guesses) -> set[str]:
-        """Mostly found in the texts and, unlike a country or a source, empty with no event."""
+    def _likely_roles(self, documents: list[list[Row]], evidence: Evidence) -> set[str]:
         names = [name for name in self.others if not name.startswith((ROLE, META, EVENT_META))]
-        seen, found, eventless = Counter[str](), Counter[str](), Counter[str]()
+        keys = {name: columns.key(name) or name for name in names}
         for document in documents:
             finder = Finder(self.first(document, "text"))
             for _, row in document:
+                filled = {
+                    key: row[name] for name, key in keys.items() if not is_empty(row.get(name))
+                }
                 if is_empty(row.get(self.fields["type"])):
-                    eventless.update(["", *(n for n in names if not is_empty(row.get(n)))])
-                for name in names:
-                    if seen[name] < _CELLS_SAMPLED and not is_empty(row.get(name)):
-                        seen[name] += 1
-                        found[name] += any(map(finder.all, strings(row[name])))
-        for name in seen:  # the first file that fills a column decides for the others
-            is_likely = 2 * found[name] >= seen[name] and 2 * eventless[name] <= eventless[""]
-            guesses.setdefault(columns.key(name), is_likely)
-        return {name for name in names if guesses.get(columns.key(name))}
+                    evidence.eventless.update(["", *filled])
+                for key, cell in filled.items():
+                    if evidence.filled[key] < _CELLS_SAMPLED:
+                        evidence.filled[key] += 1
+                        evidence.found[key] += any(map(finder.all, strings(cell)))
+        return {name for name, key in keys.items() if evidence.is_role(key)}
 
 
 def offsets_of(place: str, row: Cells) -> Cells:

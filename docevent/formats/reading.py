@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from docevent.errors import UserError
 from docevent.formats import readers, sources
 from docevent.formats.ids import Namer
-from docevent.formats.layout import Guesses, Labels
+from docevent.formats.layout import Evidence, Labels
 from docevent.formats.sources import Input
 from docevent.formats.spelling import Spelling
 from docevent.formats.validation import document_from
@@ -23,8 +23,8 @@ def read(
 
 def inputs(source: Location, format: str, ontology: Ontology | None = None) -> list[Input]:
     readers.check_format(format)
-    labels, guesses, files = Labels.of(ontology), Guesses(), sources.expand(source)
-    return [Input(file.location, name, labels, guesses) for name, file in files.items()]
+    labels, evidence, files = Labels.of(ontology), Evidence(), sources.expand(source)
+    return [Input(file.location, name, labels, evidence) for name, file in files.items()]
 
 
 def read_inputs(files: Iterable[Input], format: str) -> list[Document]:

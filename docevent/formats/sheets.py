@@ -91,8 +91,9 @@ def _is_several(row: list[str]) -> bool:
 
 
 def has_tabbed_header(text: str) -> bool:
-    _, row = next(_top(text, "\t"), (None, []))
-    return len(row) > 1 and "text" in columns.recognize(row)
+    rows = [row for _, row in islice(_top(text, "\t"), 2)]
+    is_grid = len(rows) == 2 and len(rows[0]) == len(rows[1]) > 1
+    return is_grid and "text" in columns.recognize(rows[0])
 
 
 def _top(text: str, separator: str) -> Iterator[tuple[tuple[int, str], list[str]]]:

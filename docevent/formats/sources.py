@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from docevent import storage
 from docevent.errors import UserError
-from docevent.formats.layout import Guesses, Labels
+from docevent.formats.layout import Evidence, Labels
 from docevent.storage import File, Location
 
 # Such as `_SUCCESS`, `.part-0.crc`, Excel's `~$a.xlsx`, and brat's files, which go with a text.
@@ -24,7 +24,7 @@ class Input:
     location: str
     name: str  # its path below the folder or the glob that named it
     labels: Labels | None = None
-    guesses: Guesses = field(default_factory=dict)  # shared by the files of one source
+    evidence: Evidence = field(default_factory=Evidence)  # shared by the files of one source
 
 
 def expand(source: Location) -> dict[str, File]:

@@ -41,7 +41,7 @@ def records(rows: Sequence[Row], file: Input) -> Iterator[Row]:
     layout = Layout.of(rows, file.labels)
     documents, faults = _documents(rows, layout)
     yield from faults
-    layout = layout.with_roles(documents, file.labels, file.guesses)
+    layout = layout.with_roles(documents, file.labels, file.evidence)
     for document in documents:
         try:
             yield document[0][0], _record(document, layout)

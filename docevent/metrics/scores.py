@@ -19,6 +19,7 @@ NAMES = {
     "head_c": "Head-C",
     "detection": "Detection (macro)",
 }
+ACCURACIES = {"span_accuracy": "Span accuracy", "role_accuracy": "Role accuracy"}  # Table 2's
 
 
 def score(

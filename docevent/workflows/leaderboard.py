@@ -13,8 +13,6 @@ from docevent.workflows.fit import best_step
 from docevent.workflows.results import score_names
 from docevent.workflows.splits import Splits
 
-_ACCURACIES = "span_accuracy", "role_accuracy"  # the first paper's Table 2
-
 
 @dataclass(frozen=True)
 class Trial:
@@ -80,7 +78,7 @@ class Leaderboard:
 def _tested(trial: Trial, test: Mapping[str, Any], metric: str) -> selection.Tested:
     scores = {key: test[key]["f1"] for key in score_names(trial.job) if key in test}
     if metric == "arg_c":
-        scores |= {key: test[key] for key in _ACCURACIES}
+        scores |= {key: test[key] for key in metrics.ACCURACIES}
     predicted = formats.read(f"{trial.folder}/predictions.jsonl")
     counts = metrics.document_counts(trial.splits.test, predicted)
     return selection.Tested(scores, resampled_f1(counts, metric))

@@ -65,6 +65,7 @@ def _tie(output: str, job: Job, digests: Iterable[str], command: Command) -> Non
     identity: dict[str, Any] = {
         _COMMAND: "tune" if command == "tune" else "train",  # `augment` is a step of `train`
         **{key: value for key, value in values(job).items() if not key.startswith(free)},
+        "the order of tune.arms": list(job.tune.arms) if command == "tune" else [],
         _DATA: sorted(set(digests)),
     }
     identity = json.loads(json.dumps(identity))

@@ -36,9 +36,12 @@ def summaries(
     `gain` is over the first value of the last of those axes, where the others are the same.
     """
     rows = []
-    baselines: dict[tuple[Any, ...], tuple[float, np.ndarray]] = {}
-    for compared, names in _grouped(tested, points, compare).items():
-        seeds = [tested[name] for name in names]
+    firsts: dict[tuple[Any, ...], list[Tested]] = {}
+    for compared, names in _grouped(points, points, compare).items():
+        seeds = [tested[name] for name in names if name in tested]
+        first = firsts.setdefault(compared[:-1], seeds)
+        if not seeds:  # all of them failed
+            continue
         row: dict[str, Any] = {
             "values": dict(zip(compare, compared, strict=True)),
             "seeds": len(seeds),
@@ -46,17 +49,23 @@ def summaries(
         for key in seeds[0].scores:
             if all(key in each.scores for each in seeds):
                 row[key] = spread([each.scores[key] for each in seeds])
-        mean, resampled = row[metric]["mean"], np.mean([each.resampled for each in seeds], 0)
-        row["interval"] = interval(resampled)
-        first_mean, first = baselines.setdefault(compared[:-1], (mean, resampled))
-        if first is not resampled:
-            row["gain"] = {"mean": mean - first_mean, "interval": interval(resampled - first)}
+        row["interval"] = interval(_resampled(seeds))
+        if first and first is not seeds:
+            gain = row[metric]["mean"] - fmean(each.scores[metric] for each in first)
+            row["gain"] = {
+                "mean": gain,
+                "interval": interval(_resampled(seeds) - _resampled(first)),
+            }
         rows.append(row)
     return rows
 
 
 def spread(scores: Sequence[float]) -> dict[str, float | None]:
     return {"mean": fmean(scores), "std": stdev(scores) if len(scores) > 1 else None}
+
+
+def _resampled(seeds: Sequence[Tested]) -> np.ndarray:
+    return np.mean([each.resampled for each in seeds], 0)
 
 
 def _grouped(

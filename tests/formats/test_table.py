@@ -157,11 +157,23 @@ def test_a_column_that_is_filled_with_no_event_too_is_no_role(tmp_path):
 
 def test_the_files_of_a_folder_agree_on_which_columns_are_roles(tmp_path):
     header = ["text", "type", "place", "desk"]
-    (tmp_path / "1.csv").write_text(separated([header, [RAIN, "Flood", "Genoa", "World"]]))
+    (tmp_path / "1.csv").write_text(separated([header, *[[RAIN, "Flood", "Genoa", "World"]] * 2]))
     (tmp_path / "2.csv").write_text(separated([header, [CALM, "Opening", "Oslo", "Library"]]))
     second = docevent.read(tmp_path)[1]
     assert second.events[0].arguments == (Argument("place", "Oslo"),)
     assert second.meta == {"desk": "Library"}
+
+
+def test_a_small_first_file_does_not_take_a_role_from_the_others(tmp_path):
+    header = ["text", "type", "place"]
+    (tmp_path / "1.csv").write_text(separated([header, [CALM, "Opening", "Oslo"]]))
+    (tmp_path / "2.csv").write_text(separated([header, *[[RAIN, "Flood", "Genoa"]] * 2]))
+    assert docevent.read(tmp_path)[1].events[0].arguments[0].text == "Genoa"
+
+
+def test_a_text_that_starts_like_a_header_is_text(tmp_path):
+    text = "Article\t12\nThe river rose."
+    assert [each.text for each in read(tmp_path, "a.txt", text)] == [text]
 
 
 def test_a_tabbed_cell_may_hold_line_breaks_and_a_txt_be_named_a_table(tmp_path):

@@ -1,20 +1,17 @@
-import re
-import runpy
-from pathlib import Path
-
-from typer.testing import CliRunner
-
-from docevent.cli.commands import app
-
 """Whole runs of the detectors and of `augment`, on one Ray."""
 
+import re
+import runpy
 from dataclasses import replace
+from pathlib import Path
 from random import Random
 
 import pytest
+from typer.testing import CliRunner
 
 import docevent
 from docevent import Document, storage
+from docevent.cli.commands import app
 from docevent.distributed import session
 from docevent.job import load_job
 from docevent.models.summarizer import Summarizer

@@ -98,3 +98,14 @@ def test_a_finished_detector_outlasts_a_change_to_an_extractor_that_saved_nothin
     assert weights.exists()
     with pytest.raises(UserError, match=r"differs in detector\.epochs"):
         claim_with(tmp_path, "detector.epochs=9")
+
+
+def test_a_grid_with_its_arms_in_another_order_is_refused(tmp_path):
+    def claim(arms):
+        overrides = ["data.corpus=sample", f"tune.arms={arms}", f"output={tmp_path}"]
+        with claimed(load_job("detect-svm", overrides, "tune"), [""], "tune"):
+            (tmp_path / "metrics.json").write_text("{}")
+
+    claim("{a: {detector.c: 1}, b: {}}")
+    with pytest.raises(UserError, match="the order of"):
+        claim("{b: {}, a: {detector.c: 1}}")

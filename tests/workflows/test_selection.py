@@ -42,3 +42,10 @@ def test_a_gain_is_paired_and_is_over_the_first_value_of_the_last_axis():
     assert ay["interval"] == pytest.approx((0.4 - 0.19, 0.4 + 0.19))
     assert ay["gain"]["interval"] == pytest.approx((0.1, 0.1))
     assert by["gain"]["mean"] == pytest.approx(-0.05)
+
+
+def test_a_failed_baseline_is_not_replaced_by_another():
+    late = {"1bx": result(0.4), "2ax": result(0.3)}
+    assert summaries(POINTS, late, ["k"], "arg_c")[1]["gain"]["mean"] == pytest.approx(0.1)
+    (only,) = summaries(POINTS, {"1bx": result(0.4)}, ["k"], "arg_c")
+    assert "gain" not in only
