@@ -206,8 +206,10 @@ class T5Settings(TrainingSettings):
     retriever: str = option(
         "sentence-transformers/all-MiniLM-L6-v2", "The S-BERT model, by hub name, folder or URI."
     )
-    cache: bool = option(
-        True, "Keep demonstration encodings in a bank. `false` is the paper's exact form."
+    cache: bool | None = option(
+        None,
+        "Train on a [bank](extractor.md#the-bank) of demonstration encodings. `false` is the "
+        "paper's exact form. Default: only for `hybrid`.",
     )
     refresh_steps: int | None = option(
         None, "Also rebuild the bank after this many steps of an epoch.", ge=1
@@ -219,6 +221,11 @@ class T5Settings(TrainingSettings):
     decoding: Literal["constrained", "free"] = option(
         "constrained", "`constrained` writes only the event's roles and the document's spans."
     )
+
+    @property
+    def uses_bank(self) -> bool:
+        """Given stale token states, the decoder tells them from the input by their staleness."""
+        return self.demonstrations == "hybrid" if self.cache is None else self.cache
 
     @property
     def uses_retriever(self) -> bool:

@@ -236,3 +236,12 @@ def test_a_shipped_jobs_plan_is_itself_that_job(name, command, tmp_path):
 def test_the_reference_page_is_up_to_date():
     reference = runpy.run_path(str(Path(__file__).parents[1] / "docs" / "reference.py"))
     assert reference["PAGE"].read_text() == reference["page"](), "run `make docs`"
+
+
+@pytest.mark.parametrize(
+    ("kind", "banks"), [("hybrid", True), ("context", False), ("schema", False)]
+)
+def test_only_pooled_demonstrations_train_on_a_bank_unless_asked(kind, banks):
+    overrides = [f"extractor.demonstrations={kind}"]
+    assert load_job("rams-small", overrides).extractor.uses_bank == banks
+    assert load_job("rams-small", [*overrides, "extractor.cache=true"]).extractor.uses_bank

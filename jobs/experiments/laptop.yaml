@@ -1,7 +1,7 @@
-# Shrinks `rams` or `wikievents` to under ten minutes a trial on one core, with one seed and rate.
+# Shrinks `rams` or `wikievents` to about ten minutes a trial on one core, with one seed and rate.
 extractor:
   model: google-t5/t5-small
-  cache: true
+  cache: null
   k: 5
   input_length: 80
   demonstration_length: 48

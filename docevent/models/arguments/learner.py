@@ -55,7 +55,7 @@ class ExtractorLearner:
 
     def _refresh_bank(self, share: Share) -> None:
         network = self.network
-        if self._settings.cache and network.demonstrations:
+        if self._settings.uses_bank and network.demonstrations:
             network.bank = {}
             encodings = share(
                 lambda indices: [

@@ -63,7 +63,7 @@ class RetrievalT5(nn.Module):
         wanted = [index for example in examples for index in example.neighbours]
         if not wanted:
             return states, mask
-        encodings = iter(self._banked(wanted) if self.settings.cache else self._exact(wanted))
+        encodings = iter(self._banked(wanted) if self.settings.uses_bank else self._exact(wanted))
         nothing = states[0, :0]
         cues, cue_mask = pad(
             [torch.cat([nothing, *(next(encodings) for _ in e.neighbours)]) for e in examples]
