@@ -2,8 +2,10 @@
 
 import math
 import time
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from multiprocessing import get_context
 from pathlib import Path
 from unittest.mock import patch
 
@@ -53,19 +55,41 @@ def timed(function, *arguments):
     return time.perf_counter() - start, result
 
 
-def compare(title, items, sides, quality):
+def compare(title, items, sides, quality, measure=None):
     """Print each side's rate and `quality(results)`. The first side is docevent's."""
     print(f"\n{title}: {len(items):,}", flush=True)
     times = {}
     for name, side in sides.items():
-        side(items[:1])  # to warm up
-        times[name], results = timed(side, items)
-        is_ours = len(times) == 1
-        note = share_of_peak(partial(side, items), times[name]) if is_ours else ratio(times)
+        times[name], results, share = (measure or _measured)(side, items, is_ours=not times)
+        note = share or ratio(times)
         print(
             f"  {name:28}{len(items) / times[name]:9.2f}/s  {note:34}{quality(results)}", flush=True
         )
     return times
+
+
+def compare_apart(title, items, makers, quality):
+    """Each side is made and timed in a process of its own.
+
+    Once CTranslate2 and PyTorch have both started their threads in one, each runs slower.
+    """
+
+    def measure(make, items, is_ours):
+        with ProcessPoolExecutor(1, get_context("spawn")) as process:
+            return process.submit(_made_and_measured, make, items, is_ours).result()
+
+    return compare(title, items, makers, quality, measure)
+
+
+def _made_and_measured(make, items, is_ours):
+    torch.manual_seed(0)
+    return _measured(make(), items, is_ours)
+
+
+def _measured(side, items, is_ours):
+    side(items[:1])  # to warm up
+    seconds, results = timed(side, items)
+    return seconds, results, is_ours and share_of_peak(partial(side, items), seconds)
 
 
 def ratio(times):

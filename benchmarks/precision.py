@@ -7,6 +7,7 @@ from docevent.metrics.intervals import interval, resampled_f1
 
 # A run, its stage, that stage's score, and its test documents.
 MODELS = (
+    ("detect-distilled", "detector", "detection", "reuters", 2272),
     ("casie", "detector", "trigger_c", "casie", 100),
     ("casie", "extractor", "arg_c", "casie", 100),
     ("rams-spans", "extractor", "arg_c", "rams", 871),
@@ -23,5 +24,5 @@ def run(inputs):
         one, other = (100 * resampled_f1(document_counts(gold, each), score) for each in found)
         low, high = interval(one - other)
         print(
-            f"  {name:12}{score:12}{fast:7.2f}{exact:7.2f}   {low:+.2f} to {high:+.2f}", flush=True
+            f"  {name:18}{score:12}{fast:7.2f}{exact:7.2f}   {low:+.2f} to {high:+.2f}", flush=True
         )

@@ -1,13 +1,17 @@
 """Three summaries of each article. Quality is their mean log-probability in the fp32 model."""
 
-from functools import partial
+import os
+from functools import cache, partial
 from statistics import fmean, stdev
+from unittest.mock import patch
 
 import torch
+from torch.nn.functional import cross_entropy
 from transformers import BartForConditionalGeneration, GenerationConfig
 
-from benchmarks.measuring import DEVICE, ON_CPU, compare
-from benchmarks.peers.ctranslate import TYPES, CTranslate
+from benchmarks.measuring import DEVICE, ON_CPU, compare_apart
+from benchmarks.peers.ctranslate import TYPES, CTranslate, converted
+from docevent.distributed.placement import Placement
 from docevent.models.summarizer import Summarizer, load_tokenizer
 from docevent.records import titled_text
 from docevent.settings import AugmentSettings
@@ -32,74 +36,88 @@ PEERS = {
 }
 
 
-class Peers:
-    def __init__(self):
-        self.tokenizer = load_tokenizer(DEFAULTS)
-        self.ctranslate = CTranslate(DEFAULTS.model, DEFAULTS.model)
-        self.bart = BartForConditionalGeneration.from_pretrained(DEFAULTS.model).to(DEVICE)
-        config = self.bart.config
-        # Else the model's own defaults would stay on.
-        self.bart.generation_config = GenerationConfig(
-            decoder_start_token_id=config.decoder_start_token_id,
-            forced_bos_token_id=config.bos_token_id,
-            forced_eos_token_id=config.eos_token_id,
-            eos_token_id=config.eos_token_id,
-            pad_token_id=config.pad_token_id,
-            min_new_tokens=DEFAULTS.min_length,
-            max_new_tokens=DEFAULTS.max_length,
-        )
+@cache
+def _tokenizer():
+    return load_tokenizer(DEFAULTS)
 
-    def by_transformers(self, options, texts):
-        count, found = DEFAULTS.summaries, []
+
+def _encode(texts):
+    options = {"truncation": True, "max_length": DEFAULTS.input_length, "padding": True}
+    return _tokenizer()(texts, return_tensors="pt", **options).to(DEVICE)
+
+
+def _bart():
+    return BartForConditionalGeneration.from_pretrained(DEFAULTS.model).to(DEVICE)
+
+
+def by_transformers(options):
+    bart, count = _bart(), DEFAULTS.summaries
+    # Else the model's own defaults would stay on.
+    bart.generation_config = GenerationConfig(
+        decoder_start_token_id=bart.config.decoder_start_token_id,
+        forced_bos_token_id=bart.config.bos_token_id,
+        forced_eos_token_id=bart.config.eos_token_id,
+        eos_token_id=bart.config.eos_token_id,
+        pad_token_id=bart.config.pad_token_id,
+        min_new_tokens=DEFAULTS.min_length,
+        max_new_tokens=DEFAULTS.max_length,
+    )
+
+    def summarize(texts):
+        found = []
         for start in range(0, len(texts), BATCH):
-            batch = self._encode(texts[start : start + BATCH])
-            ids = self.bart.generate(**batch, num_return_sequences=count, **options)
-            found += self.tokenizer.batch_decode(ids, skip_special_tokens=True)
+            batch = _encode(texts[start : start + BATCH])
+            ids = bart.generate(**batch, num_return_sequences=count, **options)
+            found += _tokenizer().batch_decode(ids, skip_special_tokens=True)
         return [found[start : start + count] for start in range(0, len(found), count)]
 
-    def by_ctranslate(self, kind, options, texts):
-        found = self.ctranslate(
-            kind,
-            [self._encode([text]).input_ids[0].tolist() for text in texts],
+    return summarize
+
+
+def by_ctranslate(folder, kind, options):
+    translate = CTranslate(folder, kind)
+
+    def summarize(texts):
+        found = translate(
+            [_encode([text]).input_ids[0].tolist() for text in texts],
             num_hypotheses=DEFAULTS.summaries,
             min_decoding_length=DEFAULTS.min_length,
             max_decoding_length=DEFAULTS.max_length,
-            first=self.bart.config.bos_token_id,
+            first=_tokenizer().bos_token_id,
             **options,
         )
-        return [self.tokenizer.batch_decode(each, skip_special_tokens=True) for each in found]
+        return [_tokenizer().batch_decode(each, skip_special_tokens=True) for each in found]
 
-    @torch.no_grad()
-    def quality(self, memories, summaries):
-        likelihoods, lengths = [], []
-        for memory, own in zip(memories, summaries, strict=True):
-            for summary in own:
-                labels = self._encode([summary.strip()]).input_ids
-                likelihoods.append(-self.bart(encoder_outputs=memory, labels=labels).loss.item())
-                lengths.append(labels.shape[1])
-        error = stdev(likelihoods) / len(likelihoods) ** 0.5
-        return f"{fmean(likelihoods):.2f} ± {error:.2f} over {fmean(lengths):.0f} tokens"
-
-    @torch.no_grad()
-    def memory(self, text):
-        return self.bart.model.encoder(**self._encode([text]))
-
-    def _encode(self, texts):
-        options = {"truncation": True, "max_length": DEFAULTS.input_length, "padding": True}
-        return self.tokenizer(texts, return_tensors="pt", **options).to(DEVICE)
+    return summarize
 
 
+def _quality(bart, memories, summaries):
+    likelihoods, lengths = [], []
+    for memory, own in zip(memories, summaries, strict=True):
+        labels = _encode([summary.strip() for summary in own])
+        states = memory.expand(len(own), -1, -1)
+        logits = bart(encoder_outputs=(states,), labels=labels.input_ids).logits
+        each = -cross_entropy(logits.mT, labels.input_ids, reduction="none")
+        real = labels.attention_mask
+        likelihoods += ((each * real).sum(1) / real.sum(1)).tolist()
+        lengths += real.sum(1).tolist()
+    error = stdev(likelihoods) / len(likelihoods) ** 0.5
+    return f"{fmean(likelihoods):.2f} ± {error:.2f} over {fmean(lengths):.0f} tokens"
+
+
+@torch.no_grad()
 def run(inputs):
-    torch.manual_seed(0)
-    peers = Peers()
-    texts = sorted(map(titled_text, inputs.documents("casie", ARTICLES)), key=len)
-    memories = list(map(peers.memory, texts))
-    tokens = fmean(memory.last_hidden_state.shape[1] for memory in memories)
-    for decoding, options in PEERS.items():
-        sides = {"docevent": Summarizer(AugmentSettings(decoding=decoding, seed=0))}
-        if options:
-            for kind in TYPES:
-                sides[f"CTranslate2 {kind}"] = partial(peers.by_ctranslate, kind, options[1])
-            sides["transformers fp32"] = partial(peers.by_transformers, options[0])
-        title = f"Summaries by {decoding}, articles of {tokens:.0f} tokens"
-        compare(title, texts, sides, partial(peers.quality, memories))
+    texts, bart = sorted(map(titled_text, inputs.documents("casie", ARTICLES)), key=len), _bart()
+    memories = [bart.model.encoder(**_encode([text])).last_hidden_state for text in texts]
+    tokens = fmean(memory.shape[1] for memory in memories)
+    # docevent summarizes in workers that have this environment. The peers get it too.
+    environment = Placement(1, 1, not ON_CPU, 1).runtime_env.get("env_vars", {})
+    with converted(DEFAULTS.model, DEFAULTS.model) as folder, patch.dict(os.environ, environment):
+        for decoding, options in PEERS.items():
+            sides = {"docevent": partial(Summarizer, AugmentSettings(decoding=decoding, seed=0))}
+            if options:
+                for kind in TYPES:
+                    sides[f"CTranslate2 {kind}"] = partial(by_ctranslate, folder, kind, options[1])
+                sides["transformers fp32"] = partial(by_transformers, options[0])
+            title = f"Summaries by {decoding}, articles of {tokens:.0f} tokens"
+            compare_apart(title, texts, sides, partial(_quality, bart, memories))
