@@ -23,7 +23,8 @@ from docevent.ontology import Ontology, all_roles
 from docevent.records import Argument, Document, Event
 from docevent.settings import T5Settings
 
-_DECODER_BATCH = 8  # times the tokens in a batch of the encoder
+# A batch of the decoder, in batches of the encoder. Each step reads all of the decoder's weights.
+_BATCHES_ON_CPU, _BATCHES_ON_GPU = 32, 8
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,8 @@ class Extractor:
 
         network.eval()
         with torch.no_grad():
-            tokens = _DECODER_BATCH * encoder_tokens(network.t5)
+            batches = _BATCHES_ON_CPU if network.t5.device.type == "cpu" else _BATCHES_ON_GPU
+            tokens = batches * encoder_tokens(network.t5)
             return map_by_length(generate, range(len(prompts)), positions, tokens)
 
     def save(self, folder: Path) -> None:

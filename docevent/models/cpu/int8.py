@@ -67,8 +67,8 @@ class FlooredInt8Linear(Int8Linear):
     def forward(self, inputs: Tensor, overwrite: bool = False) -> Tensor:
         scales = inputs.amax(-1, keepdim=True) / (_HALF + _LEVELS - self._zero)
         factors = scales.clamp_(min=self._finest).reciprocal()
-        shift = inputs.new_tensor(self._zero - _HALF)
-        scaled = torch.addcmul(shift, inputs, factors, out=inputs if overwrite else None)
+        scaled = torch.mul(inputs, factors, out=inputs if overwrite else None)
+        scaled += self._zero - _HALF
         return self._product(scaled.round_().to(torch.int8), scales, self._zero)
 
 
