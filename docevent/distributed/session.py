@@ -2,9 +2,11 @@
 
 import os
 import secrets
+import signal
 import site
 import sys
 import tempfile
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -31,7 +33,7 @@ def has_cluster() -> bool:
 
 @contextmanager
 def connected() -> Iterator[None]:
-    """Ray is up inside the block. What this call started is gone after it, after Ctrl-C too."""
+    """Ray is up inside the block, where SIGTERM acts as Ctrl-C. What this started ends with it."""
     import ray
 
     if ray.is_initialized():
@@ -43,8 +45,13 @@ def connected() -> Iterator[None]:
     auto_init_hook.enable_auto_connect = False
     with ExitStack() as stack:
         start = ray.init if has_cluster() else stack.enter_context(_private_cluster())
+        has_signals = threading.current_thread() is threading.main_thread()
+        if has_signals:
+            stack.callback(signal.signal, signal.SIGTERM, signal.getsignal(signal.SIGTERM))
         stack.callback(ray.shutdown)
         start()
+        if has_signals:  # the handler that Ray has just set would abort the process as it tidies up
+            signal.signal(signal.SIGTERM, signal.default_int_handler)
         yield
 
 

@@ -1,7 +1,6 @@
 """`docevent serve`: a model behind an HTTP endpoint."""
 
 import os
-import signal
 import socket
 import threading
 from collections.abc import Callable
@@ -41,13 +40,8 @@ def serve(model: Location, host: str, port: int, given_events: bool = False) -> 
         with serving(load, partial(application, token=token), workers, host, port):
             address = f"[{host}]" if ":" in host else host
             print(f"Serving POST http://{address}:{port}/predict", file=terminal, flush=True)
-            _wait_for_a_signal()
-
-
-def _wait_for_a_signal() -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt):
-        threading.Event().wait()
+            with suppress(KeyboardInterrupt):
+                threading.Event().wait()
 
 
 def _loaded(model: str, given_events: bool) -> Callable[[list[Document]], list[Document]]:

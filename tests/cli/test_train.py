@@ -87,14 +87,15 @@ def test_a_finished_run_is_not_trained_again(trained, small_job):
 
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a signal to a process group")
-def test_ctrl_c_ends_ray_and_the_same_command_resumes(small_job, tmp_path):
+@pytest.mark.parametrize(("send", "which"), [("killpg", "SIGINT"), ("kill", "SIGTERM")])
+def test_a_signal_ends_ray_and_the_same_command_resumes(small_job, tmp_path, send, which):
     arguments = ["train", str(small_job), "extractor.demonstrations=none", "extractor.epochs=6"]
     options = {"cwd": tmp_path, "env": environment(tmp_path / "home")}
     with subprocess.Popen(
         [*COMMAND, *arguments], stderr=subprocess.PIPE, text=True, process_group=0, **options
     ) as process:
         assert any("epoch 2:" in line for line in process.stderr)
-        os.killpg(process.pid, signal.SIGINT)
+        getattr(os, send)(process.pid, signal.Signals[which])
         assert "Traceback" not in process.stderr.read()
     assert process.returncode == 130
     assert survivors(tmp_path / "home") == []
