@@ -1,6 +1,7 @@
 """Timing two sides alike, and how near ours comes to what the machine can do."""
 
 import math
+import os
 import time
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
@@ -68,14 +69,15 @@ def compare(title, items, sides, quality, measure=None):
     return times
 
 
-def compare_apart(title, items, makers, quality):
+def compare_apart(title, items, makers, quality, our_environment=()):
     """Each side is made and timed in a process of its own.
 
     Once CTranslate2 and PyTorch have both started their threads in one, each runs slower.
     """
 
     def measure(make, items, is_ours):
-        with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        environment = patch.dict(os.environ, our_environment if is_ours else ())
+        with environment, ProcessPoolExecutor(1, get_context("spawn")) as process:
             return process.submit(_made_and_measured, make, items, is_ours).result()
 
     return compare(title, items, makers, quality, measure)

@@ -1,9 +1,7 @@
 """Three summaries of each article. Quality is their mean log-probability in the fp32 model."""
 
-import os
 from functools import cache, partial
 from statistics import fmean, stdev
-from unittest.mock import patch
 
 import torch
 from torch.nn.functional import cross_entropy
@@ -110,9 +108,9 @@ def run(inputs):
     texts, bart = sorted(map(titled_text, inputs.documents("casie", ARTICLES)), key=len), _bart()
     memories = [bart.model.encoder(**_encode([text])).last_hidden_state for text in texts]
     tokens = fmean(memory.shape[1] for memory in memories)
-    # docevent summarizes in workers that have this environment. The peers get it too.
+    # docevent summarizes in workers that have this environment. It slows CTranslate2.
     environment = Placement(1, 1, not ON_CPU, 1).runtime_env.get("env_vars", {})
-    with converted(DEFAULTS.model, DEFAULTS.model) as folder, patch.dict(os.environ, environment):
+    with converted(DEFAULTS.model, DEFAULTS.model) as folder:
         for decoding, options in PEERS.items():
             sides = {"docevent": partial(Summarizer, AugmentSettings(decoding=decoding, seed=0))}
             if options:
@@ -120,4 +118,4 @@ def run(inputs):
                     sides[f"CTranslate2 {kind}"] = partial(by_ctranslate, folder, kind, options[1])
                 sides["transformers fp32"] = partial(by_transformers, options[0])
             title = f"Summaries by {decoding}, articles of {tokens:.0f} tokens"
-            compare_apart(title, texts, sides, partial(_quality, bart, memories))
+            compare_apart(title, texts, sides, partial(_quality, bart, memories), environment)
