@@ -140,13 +140,15 @@ def test_a_grid_shows_its_trials_curves_scores_and_confusion(opened, detecting, 
         "chosen": False,
         "error": "<nan>",
     }
-    means = [{"values": {}, "seeds": 1, "detection": {"mean": 0.25, "std": None}}]
+    mean = {"mean": 0.25, "std": None}
+    means = [{"values": {}, "seeds": 1, "detection": mean, "interval": [0.125, 0.5]}]
     grid = {"metric": "detection", "best": "trial-1", "test": means, "trials": [trial, failed]}
     storage.write_json(run / "tune.json", grid)
 
     page = opened(run)
     rows = [row.split() for row in page.locator("#trials tr").all_inner_texts()[1:]]
     assert rows == [["trial-1", "2", "50.0", "25.0"], ["trial-2", "2", "<nan>"]]
+    assert "25.0 (95% interval 12.5 to 50.0)" in page.inner_text("body")
     assert page.get_attribute("polyline", "points").split() == [
         "100.0,0.0",
         "200.0,60.0",

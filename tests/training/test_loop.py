@@ -45,7 +45,7 @@ def test_micro_batches_do_not_change_the_losses(prepare):
 def test_a_run_resumed_within_or_after_an_epoch_reaches_the_very_same_weights(
     prepare, tmp_path, kind
 ):
-    settings, data = prepare(demonstrations=kind, refresh_steps=3, checkpoint_minutes=0)
+    settings, data = prepare(demonstrations=kind, cache=True, refresh_steps=3, checkpoint_minutes=0)
     straight, losses = fit_here(settings, data, keep_in=tmp_path)
     for step in (2, len(losses) // 2):
         resumed, later = fit_here(settings, data, checkpoint=tmp_path / str(step))
@@ -77,7 +77,9 @@ def test_out_of_memory_training_names_the_settings_to_change(prepare):
 
 
 def test_a_fresh_bank_gives_the_exact_loss_and_refresh_steps_keeps_it_fresh(prepare):
-    settings, data = prepare(demonstrations="context", dropout=0.0, epochs=1, learning_rate=1e-2)
+    settings, data = prepare(
+        demonstrations="context", cache=True, dropout=0.0, epochs=1, learning_rate=1e-2
+    )
     fresh, stale = (fit_here(replace(settings, refresh_steps=n), data)[1] for n in (1, None))
     exact = fit_here(replace(settings, cache=False), data)[1]
     assert fresh[0] == stale[0] == pytest.approx(exact[0], rel=1e-5)
