@@ -45,13 +45,19 @@ def connected() -> Iterator[None]:
     auto_init_hook.enable_auto_connect = False
     with ExitStack() as stack:
         start = ray.init if has_cluster() else stack.enter_context(_private_cluster())
-        has_signals = threading.current_thread() is threading.main_thread()
-        if has_signals:
-            stack.callback(signal.signal, signal.SIGTERM, signal.getsignal(signal.SIGTERM))
+        stack.enter_context(sigterm_as_ctrl_c())
         stack.callback(ray.shutdown)
         start()
-        if has_signals:  # the handler that Ray has just set would abort the process as it tidies up
-            signal.signal(signal.SIGTERM, signal.default_int_handler)
+        with sigterm_as_ctrl_c():  # Ray has set a handler that would abort us as we tidy up
+            yield
+
+
+@contextmanager
+def sigterm_as_ctrl_c() -> Iterator[None]:
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+            stack.callback(signal.signal, signal.SIGTERM, before or signal.SIG_DFL)
         yield
 
 

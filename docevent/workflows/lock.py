@@ -1,6 +1,7 @@
 """Keeps two live runs out of one output, on a disk or in a bucket."""
 
 import _thread
+import signal
 import threading
 import time
 import uuid
@@ -8,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from docevent import storage
+from docevent.distributed.session import sigterm_as_ctrl_c
 from docevent.errors import UserError
 
 _SECONDS_BETWEEN_BEATS = 1.5
@@ -34,7 +36,7 @@ def exclusively(folder: str, name: str) -> Iterator[None]:
                     beat()
                 else:  # this run was paused for so long that another took it for dead
                     lost.set()
-                    _thread.interrupt_main()
+                    _thread.interrupt_main(signal.SIGTERM)  # a background job ignores SIGINT
 
     beat()
     heart = threading.Thread(target=keep_beating, daemon=True)
@@ -44,7 +46,8 @@ def exclusively(folder: str, name: str) -> Iterator[None]:
             raise UserError(
                 f"Another run is writing to {name}. Wait for it, end it, or name another output."
             )
-        yield
+        with sigterm_as_ctrl_c():
+            yield
     except KeyboardInterrupt:
         if lost.is_set():
             raise UserError(f"{name} was taken over or deleted while this run held it.") from None

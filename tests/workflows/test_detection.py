@@ -123,7 +123,7 @@ def test_tune_picks_the_detector_with_the_best_dev_macro_f1(tmp_path, capsys):
 
 
 def test_arms_are_compared_on_test_and_drawn(tmp_path):
-    arms = "tune.arms={rare words: {detector.max_df: 0.02}, all words: {detector.folds: 2}}"
+    arms = "tune.arms={few words: {detector.min_df: 60}, all words: {detector.folds: 2}}"
     command = ["tune", "detect-svm", "data.corpus=sample", arms, f"output={tmp_path}"]
     printed = CliRunner().invoke(app, command, catch_exceptions=False).output
     worse, better = storage.read_json(tmp_path / "tune.json")["test"]

@@ -1,6 +1,7 @@
 import json
 import resource
 import shutil
+import signal
 import time
 from dataclasses import replace
 
@@ -201,7 +202,9 @@ def test_a_second_run_on_an_output_is_refused_while_the_first_lives(tmp_path):
     assert "test" in docevent.train(*arguments)
 
 
-def test_a_run_that_was_taken_for_dead_stops(tmp_path):
+def test_a_run_that_was_taken_for_dead_stops_in_the_background_too(tmp_path, request):
+    before = signal.signal(signal.SIGINT, signal.SIG_IGN)  # as a script's `&` leaves it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     with pytest.raises(UserError, match="taken over"), exclusively(str(tmp_path), "it"):
         storage.remove_folder(tmp_path / "_lock")
         for _ in range(200):
