@@ -18,7 +18,7 @@ def run_trials(
     def run(config: dict[str, Any], trials: Mapping[str, Callable[[], None]]) -> None:
         trials[config["trial"]]()
 
-    # `with_parameters` stores the trials, and the data that they share, once for all of them.
+    # `with_parameters` stores the trials once, not in the definition of each.
     trainable = ray.tune.with_parameters(run, trials=trials)
     parent, _, name = state.rpartition("/")
     results = ray.tune.Tuner(

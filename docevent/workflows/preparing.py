@@ -33,9 +33,10 @@ def _svm(run: Run, job: Job, settings: ClassifierSettings, splits: Splits) -> Fi
 
     placement, lessons = run.one_core(job.resources), lessons_of(run, job, settings, splits)
     embed, counts = known_vectors(run, job, settings, lessons), known_counts(run, settings, lessons)
+    train = run.bound(train_svm, lessons, settings, embed, job.seed, counts)
 
     def learn(folder: Path) -> float:
-        svm, decision, dev = train_svm(lessons, settings, embed, job.seed, counts)
+        svm, decision, dev = train()
         svm.save(folder)
         decision.save(folder)
         return dev
@@ -53,7 +54,7 @@ def _encoder(run: Run, job: Job, settings: ClassifierSettings, splits: Splits) -
     key = "windows", id(lessons), settings.model, settings.window, settings.truncate
     data = run.once(key, partial(EncoderLessons.of, lessons, settings))
     run.note(*data.notes)
-    learner = partial(EncoderLearner, data, settings)
+    learner = run.bound(EncoderLearner, data, settings)
     return Fit.by_epochs(settings, len(data.examples), placement, learner, job.seed)
 
 
@@ -72,7 +73,7 @@ def _t5(run: Run, job: Job, settings: T5Settings, splits: Splits) -> Fit:
 
     data = run.once(("training set", job.data, shaping), build)
     run.note(*data.notes)
-    learner = partial(ExtractorLearner, data, settings)
+    learner = run.bound(ExtractorLearner, data, settings)
     return Fit.by_epochs(settings, len(data.examples), placement, learner, job.seed)
 
 
@@ -84,7 +85,7 @@ def _selector(run: Run, job: Job, settings: SelectorSettings, splits: Splits) ->
     shaping = settings.section, settings.model, settings.window, vars(settings).get("context")
     data = run.once(("questions", job.data, shaping), partial(lessons_for, corpora, settings))
     run.note(*data.notes)
-    learner = partial(SpanLearner, data, Corpus(splits.ontology, splits.dev), settings)
+    learner = run.bound(SpanLearner, data, Corpus(splits.ontology, splits.dev), settings)
     return Fit.by_epochs(settings, len(data.questions), placement, learner, job.seed)
 
 

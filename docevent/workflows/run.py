@@ -10,6 +10,7 @@ import torch
 from docevent import storage
 from docevent.distributed import session
 from docevent.distributed.placement import Placement, has_room, place
+from docevent.distributed.store import stored
 from docevent.settings import Job, ResourceSettings
 from docevent.workflows.logs import logging_to
 from docevent.workflows.progress import Progress
@@ -58,6 +59,18 @@ class Run:
         if key not in self._shared:
             self._shared[key] = make()
         return self._shared[key]
+
+    def bound(self, function: Callable[..., Value], *arguments: Any) -> Callable[..., Value]:
+        """As `partial`, but each argument is stored once, and read only where the call is made.
+
+        Else every process between here and the workers would hold the data of all the trials.
+        """
+        fetches = [self._stored(argument) for argument in arguments]
+        return lambda *more: function(*(fetch() for fetch in fetches), *more)
+
+    def _stored(self, value: Value) -> Callable[[], Value]:
+        # The value is kept too, so that no other takes its id.
+        return self.once(("stored", id(value)), lambda: (stored(value), value))[0]
 
     def note(self, *notes: str) -> None:
         """Tell the user, once however many trials it holds for."""

@@ -15,8 +15,12 @@ from docevent.distributed import data, session, train
 from docevent.distributed.messages import watch
 from docevent.distributed.placement import Placement, place
 from docevent.distributed.tasks import map_tasks
+from docevent.job import load_job
 from docevent.models.arguments.learner import ExtractorLearner
 from docevent.settings import ResourceSettings
+from docevent.workflows.preparing import prepare as prepare_stages
+from docevent.workflows.run import running
+from docevent.workflows.splits import load_splits
 from tests.making import fit_here
 
 TWO_WORKERS = ResourceSettings(workers=2, cpus=1, gpu=False)
@@ -43,6 +47,24 @@ def test_two_workers_give_the_losses_of_one(prepare, sample, tmp_path):
         place(TWO_WORKERS),
     )
     assert [step.loss for step in steps if step.dev is None] == pytest.approx(losses, rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    "stage",
+    [
+        "detector.model=svm detector.embedder=null",
+        "detector.model={encoder}",
+        "detector.method=triggers detector.model={encoder}",
+        "extractor.model={encoder}",
+        "extractor.method=t5 extractor.model={t5} extractor.demonstrations=none",
+    ],
+)
+def test_a_stage_travels_without_its_data(stage, tiny_encoder, tiny_t5, tmp_path):
+    (tmp_path / "job.yaml").write_text("data: {corpus: sample}")
+    job = load_job(tmp_path / "job.yaml", stage.format(encoder=tiny_encoder, t5=tiny_t5).split())
+    with running(str(tmp_path), is_grid=True) as run:
+        (fit,) = prepare_stages(run, job, load_splits(job))
+    assert len(ray.cloudpickle.dumps(fit)) < 10_000
 
 
 def test_an_interrupt_ends_the_work_although_ray_stays_up():
