@@ -14,8 +14,8 @@ auth:
 
 docker:
   container_name: docevent
-  head_image: rayproject/ray:2.61.0-py311-cpu
-  worker_image: rayproject/ray:2.61.0-py311-gpu
+  head_image: rayproject/ray:2.61.0-py314-cpu
+  worker_image: rayproject/ray:2.61.0-py314-gpu
   run_options: ["--ulimit nofile=65536:65536"]
 
 head_node_type: head

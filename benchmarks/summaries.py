@@ -1,6 +1,7 @@
 """Three summaries of each article. Quality is their mean log-probability in the fp32 model."""
 
 from functools import cache, partial
+from itertools import batched
 from statistics import fmean, stdev
 
 import torch
@@ -63,11 +64,10 @@ def by_transformers(options):
 
     def summarize(texts):
         found = []
-        for start in range(0, len(texts), BATCH):
-            batch = _encode(texts[start : start + BATCH])
-            ids = bart.generate(**batch, num_return_sequences=count, **options)
+        for batch in batched(texts, BATCH):
+            ids = bart.generate(**_encode(list(batch)), num_return_sequences=count, **options)
             found += _tokenizer().batch_decode(ids, skip_special_tokens=True)
-        return [found[start : start + count] for start in range(0, len(found), count)]
+        return list(batched(found, count))
 
     return summarize
 

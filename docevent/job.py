@@ -12,7 +12,7 @@ from docevent.options import COMPARE, GRID, build, flatten, merged, options
 from docevent.settings import ClassifierSettings, Job, SelectorSettings
 from docevent.storage import Location
 
-Command = Literal["train", "tune", "augment"]
+type Command = Literal["train", "tune", "augment"]
 
 _PACKAGE = Path(__file__).parent
 # The wheel carries the jobs inside the package; a checkout has them beside it.

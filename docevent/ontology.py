@@ -15,7 +15,7 @@ class EventType:
     description: str = ""
 
 
-Ontology = dict[str, EventType]
+type Ontology = dict[str, EventType]
 
 
 @dataclass(frozen=True)

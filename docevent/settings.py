@@ -259,7 +259,7 @@ class ResourceSettings:
     )
     wait_minutes: float = option(30.0, "Give up on nodes that have not come by then.", gt=0)
 
-    def one_core(self) -> "ResourceSettings":
+    def one_core(self) -> ResourceSettings:
         return replace(self, workers=1, gpu=False, cpus=1)
 
 

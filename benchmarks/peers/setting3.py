@@ -5,6 +5,8 @@ is written to be quick: padding only to the longest, a fused optimizer, and on a
 demonstrations at a time, which stay in its cache.
 """
 
+from itertools import batched
+
 import torch
 from transformers.modeling_outputs import BaseModelOutput
 
@@ -21,9 +23,9 @@ class PlainSetting3:
     def train(self, examples, batch_size):
         self.t5.train()
         optimizer = torch.optim.AdamW(self.t5.parameters(), lr=5e-5, fused=True)
-        for batch in batches(examples, batch_size):
+        for batch in batched(examples, batch_size):
             tokens = sum(len(example.target) for example in batch)
-            for part in batches(batch, 4 if self.on_gpu else 1):
+            for part in batched(batch, 4 if self.on_gpu else 1):
                 labels, real = pad_ids([example.target for example in part], self.t5.device)
                 with torch.autocast("cuda", torch.bfloat16, enabled=self.on_gpu):
                     loss = self.t5(**self.memory(part), labels=labels.masked_fill(~real, -100)).loss
@@ -36,7 +38,7 @@ class PlainSetting3:
     def generate(self, examples, max_length):
         self.t5.eval()
         records = []
-        for batch in batches(examples, 16):
+        for batch in batched(examples, 16):
             with torch.autocast("cuda", torch.bfloat16, enabled=self.on_gpu):
                 rows = self.t5.generate(**self.memory(batch), max_new_tokens=max_length).tolist()
             end = self.t5.config.eos_token_id
@@ -46,7 +48,7 @@ class PlainSetting3:
     def memory(self, examples):
         states, mask = self.encode([example.ids for example in examples])
         retrieved = [self.demonstrations[i] for example in examples for i in example.neighbours]
-        parts = batches(retrieved, len(retrieved) if self.on_gpu else 20)
+        parts = batched(retrieved, len(retrieved) if self.on_gpu else 20)
         pooled = torch.cat([mean_pool(*self.encode(part)) for part in parts])
         pooled = pooled.view(len(examples), -1, pooled.shape[-1])
         lengths = torch.tensor([example.schema_length for example in examples], device=mask.device)
@@ -59,7 +61,3 @@ class PlainSetting3:
     def encode(self, rows):
         ids, mask = pad_ids(rows, self.t5.device)
         return self.t5.encoder(input_ids=ids, attention_mask=mask).last_hidden_state, mask
-
-
-def batches(items, size):
-    return [items[start : start + size] for start in range(0, len(items), size)]

@@ -11,7 +11,7 @@ from docevent.distributed.patience import patiently
 from docevent.distributed.placement import Placement, use_cores
 from docevent.errors import UserError
 
-TableFunction = Callable[[pa.Table], pa.Table]
+type TableFunction = Callable[[pa.Table], pa.Table]
 
 _USER_ERROR = "user error"  # the one column of a block that stands for one
 _RETRIES = 3  # by default a block that crashes its actor is tried for ever

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 import ray
 from ray.util.queue import Queue
@@ -12,16 +12,15 @@ from docevent.distributed.patience import POLL_SECONDS, Patience
 from docevent.distributed.placement import Placement
 from docevent.errors import UserError
 
-Send = Callable[[Any], None]
-Result = TypeVar("Result")
+type Send = Callable[[Any], None]
 
 
 class _Host:
-    def run(self, work: Callable[[Send], Result], queue: Queue) -> Result:
+    def run[Result](self, work: Callable[[Send], Result], queue: Queue) -> Result:
         return work(queue.put)
 
 
-def watch(work: Callable[[Send], Result], receive: Send, placement: Placement) -> Result:
+def watch[Result](work: Callable[[Send], Result], receive: Send, placement: Placement) -> Result:
     """Run `work(send)`. What it or its workers send reaches `receive` in this process.
 
     The work runs in an actor beside the driver, so that ending the actor ends all that it started.

@@ -4,12 +4,10 @@ import queue
 import threading
 import time
 from collections.abc import Iterable, Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 from docevent.distributed.placement import Placement, has_room
 from docevent.errors import UserError
-
-Item = TypeVar("Item")
 
 POLL_SECONDS = 0.5
 
@@ -30,7 +28,7 @@ class Patience:
             )
 
 
-def patiently(items: Iterable[Item], placement: Placement) -> Iterator[Item]:
+def patiently[Item](items: Iterable[Item], placement: Placement) -> Iterator[Item]:
     """The items of an iterator that would block for as long as the cluster has no room."""
     patience = Patience(placement)
     arrivals: queue.Queue[Any] = queue.Queue(maxsize=1)

@@ -14,7 +14,7 @@ from docevent.distributed import session
 from docevent.errors import UserError
 from docevent.settings import ResourceSettings
 
-Node = dict[str, float]  # its resources
+type Node = dict[str, float]  # its resources
 
 _TRIAL_SIZE = 4  # GPUs or cores; a larger cluster is better spent on trials side by side
 _LAUNCHED_WITH = "~/ray_bootstrap_config.yaml"  # where `ray up` leaves cluster.yaml on the head

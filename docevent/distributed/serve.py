@@ -15,8 +15,8 @@ from docevent.errors import UserError, last_line
 _REQUESTS_IN_A_BATCH = 32
 _WAITING_REQUESTS = 256  # more get a 503 at once, instead of an answer that nobody waits for
 
-Function = Callable[[list[Any]], list[Any]]
-MakeApp = Callable[[Callable[[list[Any]], Awaitable[list[Any]]]], Any]
+type Function = Callable[[list[Any]], list[Any]]
+type MakeApp = Callable[[Callable[[list[Any]], Awaitable[list[Any]]]], Any]
 
 
 @contextmanager

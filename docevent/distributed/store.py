@@ -1,14 +1,11 @@
 """Ray's object store, for data that only workers need."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import ray
 
-Value = TypeVar("Value")
 
-
-def stored(value: Value) -> Callable[[], Value]:
+def stored[Value](value: Value) -> Callable[[], Value]:
     """A function that returns the value. If Ray is up, it holds only a reference to it."""
     if not ray.is_initialized():
         return lambda: value

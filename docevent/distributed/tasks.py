@@ -1,7 +1,7 @@
 """Ray tasks: one function on each of a few items, side by side."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from typing import Any
 
 import ray
 
@@ -9,11 +9,8 @@ from docevent.distributed.messages import plain_user_errors
 from docevent.distributed.patience import POLL_SECONDS, Patience
 from docevent.distributed.placement import Placement, use_cores
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
-
-def map_tasks(
+def map_tasks[Item, Result](
     function: Callable[[Item], Result], items: Iterable[Item], placement: Placement
 ) -> list[Result]:
     """Each task has one worker's resources. The function, with its data, is sent once."""

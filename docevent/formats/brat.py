@@ -39,7 +39,7 @@ class _Annotations:
                 place = f"{location}, line {number}"
                 try:
                     self._add(place, *line.lstrip().split("\t", 2))
-                except (IndexError, TypeError, ValueError):
+                except IndexError, TypeError, ValueError:
                     raise UserError(f"{place}: this is not a line of brat's format.") from None
 
     def events(self) -> list[dict[str, Any]]:

@@ -31,7 +31,7 @@ def read_bytes(location: Location) -> bytes:
             while part := unpacked.read(_BYTES_AT_ONCE):  # one read would reserve the whole limit
                 parts.append(part)
                 check_size(sum(map(len, parts)), location)
-        except (gzip.BadGzipFile, EOFError, zlib.error):
+        except gzip.BadGzipFile, EOFError, zlib.error:
             raise UserError(f"{location} is not a whole gzip file.") from None
         return b"".join(parts)
 

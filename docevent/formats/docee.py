@@ -41,7 +41,7 @@ def _arguments(listed: Any, text: str, place: str) -> list[dict[str, Any]] | Non
                 arguments.append({"role": argument["type"], **first, "mentions": spans[1:]})
     except KeyError as error:
         raise UserError(f"{place}: an argument lacks {error}.") from None
-    except (AttributeError, OverflowError, TypeError, ValueError):
+    except AttributeError, OverflowError, TypeError, ValueError:
         raise UserError(
             f"{place}: an argument needs words in `text` and a whole number in `start`."
         ) from None

@@ -15,7 +15,7 @@ from docevent.formats.validation import Row, offset
 TRIGGER, ARGUMENT, EVENT, EVENT_ARGUMENT = "trigger", "argument", "event", "event_argument"
 OF_TYPE = " \u203a "  # between the type and the role, in a label of EVENT_ARGUMENT
 
-Result = dict[str, Any]
+type Result = dict[str, Any]
 
 
 def is_task(record: Any) -> bool:
@@ -79,7 +79,7 @@ class _Annotation:
     choices: list[tuple[str, str]] = field(default_factory=list)  # a control, and its choice
 
     @classmethod
-    def of(cls, results: list[Result]) -> "_Annotation":
+    def of(cls, results: list[Result]) -> _Annotation:
         own = cls()
         for number, result in enumerate(results):
             if result["type"] == "labels":

@@ -21,7 +21,7 @@ ROLE, META, EVENT_META = "role.", "meta.", "event."  # prefixes that settle what
 
 _CELLS_SAMPLED = 200
 
-Cells = dict[str, Any]
+type Cells = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -140,6 +140,6 @@ def offsets_of(place: str, row: Cells) -> Cells:
         offsets = json.loads(row.get(OFFSETS) or "{}")
         if all(isinstance(each, list) for each in offsets.get("roles", {}).values()):
             return offsets
-    except (AttributeError, TypeError, ValueError):
+    except AttributeError, TypeError, ValueError:
         pass
     raise UserError(f"{place}: {OFFSETS} is not as docevent wrote it; empty the cell.")

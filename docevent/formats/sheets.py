@@ -21,7 +21,7 @@ _SEPARATORS = ",;\t|"
 _ROWS_ABOVE_HEADER = 50
 _CHARACTERS_ABOVE_DATA = 100_000
 
-Line = tuple[str, list[str]]  # a place, and its cells
+type Line = tuple[str, list[str]]  # a place, and its cells
 
 
 def read(location: Location) -> Iterator[Row]:

@@ -12,7 +12,7 @@ from docevent.errors import UserError, explain
 from docevent.formats import columns
 from docevent.records import Document, Event, faults
 
-Row = tuple[str, Any]  # a place to name in errors, and the record or the UserError found there
+type Row = tuple[str, Any]  # a place to name in errors, and the record or the UserError found there
 
 # pydantic takes a config only for a type that is not itself a dataclass, hence the tuple.
 _DOCUMENT = TypeAdapter(

@@ -12,7 +12,7 @@ from docevent.formats.sources import Input
 from docevent.formats.tokens import TokenizedText
 from docevent.formats.validation import Row
 
-Clusters = dict[str, list[str]]  # from an entity mention's id to all the ids of its cluster
+type Clusters = dict[str, list[str]]  # from an entity mention's id to all the ids of its cluster
 
 
 def read(file: Input) -> Iterator[Row]:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from itertools import islice
+from itertools import batched
 from types import ModuleType
 
 from docevent.errors import UserError
@@ -17,8 +17,7 @@ _ONLY_READ = (".tsv", ".txt", ".ann", ".gz", ".zip", ".html", *sheets.WORKBOOKS)
 
 def write(documents: Iterable[Document], location: Location) -> None:
     check_writable(location)
-    remaining = iter(documents)
-    batches = iter(lambda: list(islice(remaining, _DOCUMENTS_AT_ONCE)), [])
+    batches = batched(documents, _DOCUMENTS_AT_ONCE)
     join(map(encoding(location).encode, batches), location, {})
 
 

@@ -12,8 +12,8 @@ from itertools import chain
 from docevent.errors import UserError
 from docevent.records import Argument, Document, Event, Span, merged_events
 
-Accepts = Callable[[Argument, Argument], bool]  # gold, predicted
-Identity = tuple[str, int, int, str]
+type Accepts = Callable[[Argument, Argument], bool]  # gold, predicted
+type Identity = tuple[str, int, int, str]
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 
 from docevent.settings import Precision
 
-Embed = Callable[[Sequence[str]], np.ndarray]  # texts to unit vectors, one a row
+type Embed = Callable[[Sequence[str]], np.ndarray]  # texts to unit vectors, one a row
 
 _TOKENS_IN_A_TEXT = 64  # roughly, to size the batches
 

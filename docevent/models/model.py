@@ -1,10 +1,8 @@
 """A trained model, as `docevent.load` returns it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import batched
 from typing import Protocol
 
 from docevent.errors import UserError, last_line
@@ -37,11 +35,11 @@ class Model:
 
     def stream(self, documents: Iterable[Document | str]) -> Iterator[Document]:
         """As `predict`, reading and yielding a few hundred documents at a time."""
-        remaining = (
+        numbered = (
             Document(str(number), document) if isinstance(document, str) else document
             for number, document in enumerate(documents)
         )
-        while batch := list(islice(remaining, _DOCUMENTS_AT_ONCE)):
+        for batch in batched(numbered, _DOCUMENTS_AT_ONCE):
             errors = [next(faults(document), None) for document in batch]
             sound = [document for document, error in zip(batch, errors, strict=True) if not error]
             results = iter(self._isolating(sound))

@@ -5,7 +5,7 @@ from numbers import Real
 
 from docevent.errors import UserError, suggestion
 
-Threshold = float | Mapping[str, float]  # for every type, or for some by name
+type Threshold = float | Mapping[str, float]  # for every type, or for some by name
 
 
 def by_type(threshold: Threshold, types: Collection[str]) -> Mapping[str, float]:

@@ -31,13 +31,13 @@ class Window:
     def span(self) -> Span:
         return self.span_of(0, len(self.words)) if self.words else Span("", 0, 0)
 
-    def around(self, anchor: Span, length: int) -> "Window":
+    def around(self, anchor: Span, length: int) -> Window:
         """At most `length` tokens centred on `anchor`; one side gets what the other leaves."""
         first, stop = self.token_range(anchor)
         start = min((first + stop - length) // 2, self.boundaries[-1] - length)
         return self._cut(max(start, 0), length)
 
-    def cover(self, length: int, overlap: int) -> Iterator["Window"]:
+    def cover(self, length: int, overlap: int) -> Iterator[Window]:
         """The fewest equal windows of at most `length` tokens that leave nothing out."""
         rest = max(self.boundaries[-1] - overlap, 1)
         stride = math.ceil(rest / math.ceil(rest / (length - overlap)))
@@ -103,7 +103,7 @@ class Window:
         start, end = self.words[first].start, self.words[stop - 1].end
         return Span(self.source[start:end], start, end)
 
-    def _cut(self, start: int, length: int) -> "Window":
+    def _cut(self, start: int, length: int) -> Window:
         first = bisect_left(self.boundaries, start)
         stop = bisect_right(self.boundaries, start + length) - 1
         return Window(self.source, self.words[first:stop])

@@ -17,7 +17,7 @@ ERRORS = (
     "wrong span",
 )
 
-Shown = dict[str, Any]
+type Shown = dict[str, Any]
 
 
 def alone(document: Document) -> Shown:

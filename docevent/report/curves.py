@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import batched
 from statistics import fmean
 from typing import Self
 
@@ -21,8 +22,7 @@ class Curve:
     def of(cls, title: str, by_step: Mapping[int, float]) -> Self:
         """A long run is averaged in stretches, which also smooths it."""
         steps = sorted(by_step)
-        size = math.ceil(len(steps) / _MOST_POINTS)
-        stretches = (steps[start : start + size] for start in range(0, len(steps), size))
+        stretches = batched(steps, math.ceil(len(steps) / _MOST_POINTS))
         means = {each[-1]: fmean(by_step[step] for step in each) for each in stretches}
         top = max(means.values()) or 1.0
         points = [

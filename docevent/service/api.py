@@ -18,7 +18,7 @@ from docevent.service import guard
 
 MOST_DOCUMENTS = 256
 
-Predict = Callable[[list[Document]], Awaitable[list[Document]]]
+type Predict = Callable[[list[Document]], Awaitable[list[Document]]]
 
 _INPUT = {
     "type": "object",

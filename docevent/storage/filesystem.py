@@ -19,7 +19,7 @@ from pyarrow import fs
 
 from docevent.errors import UserError
 
-Location = str | os.PathLike[str]
+type Location = str | os.PathLike[str]
 
 _BYTES_READ_AT_ONCE = 2**16
 
@@ -30,7 +30,7 @@ class File:
     size: int
     changed: int  # when, in nanoseconds
 
-    def absolute(self) -> "File":
+    def absolute(self) -> File:
         return replace(self, location=absolute(self.location))
 
 

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from itertools import batched
 
 _BATCHES_SORTED_TOGETHER = 32
 
@@ -13,12 +14,8 @@ def epoch_batches(lengths: Sequence[int], size: int, seed: int, epoch: int) -> l
     """
     generator = random.Random(f"{seed}/{epoch}")
     order = generator.sample(range(len(lengths)), len(lengths))
-    batches = []
-    for pool in chunks(order, size * _BATCHES_SORTED_TOGETHER):
-        batches += chunks(sorted(pool, key=lengths.__getitem__), size)
+    batches: list[list[int]] = []
+    for pool in batched(order, size * _BATCHES_SORTED_TOGETHER):
+        batches += map(list, batched(sorted(pool, key=lengths.__getitem__), size))
     generator.shuffle(batches)
     return batches
-
-
-def chunks(items: list[int], size: int) -> list[list[int]]:
-    return [items[start : start + size] for start in range(0, len(items), size)]

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import batched
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -18,7 +19,7 @@ from docevent.errors import UserError
 from docevent.models import precision
 from docevent.settings import TrainingSettings
 from docevent.training import checkpoints, workers
-from docevent.training.batches import chunks, epoch_batches
+from docevent.training.batches import epoch_batches
 
 _MAX_GRADIENT_NORM = 1.0
 _FRESH_PACE = 20  # times the learning rate
@@ -170,7 +171,7 @@ def _backward(
     own = batch[workers.rank() :: workers.count()]
     # A worker with no example must still join the exchange: it runs one at no weight.
     scale = 1 / sum(examples[i].weight for i in batch) if own else 0.0
-    parts = chunks(own or batch[:1], settings.micro_batch_size or len(batch))
+    parts = list(batched(own or batch[:1], settings.micro_batch_size or len(batch)))
     loss = torch.zeros((), device=device)
     for part in parts:
         waiting = isinstance(network, DistributedDataParallel) and part is not parts[-1]

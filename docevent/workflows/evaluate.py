@@ -10,7 +10,7 @@ from docevent.ontology import infer_ontology
 from docevent.records import Document
 from docevent.storage import Location
 
-Documents = Location | Iterable[Document]
+type Documents = Location | Iterable[Document]
 
 
 def read_both(

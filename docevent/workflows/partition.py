@@ -12,7 +12,7 @@ from scipy.cluster.hierarchy import DisjointSet
 from docevent.copies import near_copies
 from docevent.records import Document, event_types
 
-Article = list[Document]  # copies and near-copies, or passages with one source URL
+type Article = list[Document]  # copies and near-copies, or passages with one source URL
 
 _ONE_HELD_OUT_IN = 10
 

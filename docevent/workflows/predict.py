@@ -1,7 +1,5 @@
 """`docevent predict`: one record out for each document in, in the same order, shard by shard."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
@@ -110,7 +108,7 @@ def _run(
     make: Callable[[], Callable[[Shard, str], Part]],
     work: Sequence[tuple[Shard, str]],
     wanted: ResourceSettings,
-) -> Generator[Part, None, None]:
+) -> Generator[Part]:
     """Each shard's part in order, by Ray Data where that pays."""
     neural = wanted.gpu is not False
     if not (session.has_cluster() or (len(work) > _SHARDS_WORTH_RAY and neural and _gpus() > 1)):
@@ -155,7 +153,8 @@ def _on_tables(make: Callable[[], Callable[[Shard, str], Part]]) -> Callable[[pa
 
     def apply(table: pa.Table) -> pa.Table:
         shards = (Shard(**row) for row in table.drop_columns("to").to_pylist())
-        return pa.Table.from_pylist([*map(asdict, map(function, shards, table["to"].to_pylist()))])
+        parts = map(function, shards, table["to"].to_pylist(), strict=True)
+        return pa.Table.from_pylist([*map(asdict, parts)])
 
     return apply
 

@@ -17,7 +17,7 @@ from docevent.workflows.curves import CurveWriter
 if TYPE_CHECKING:  # it imports torch, which `predict` may not need
     from docevent.training.loop import Step
 
-Key = tuple[str, str]  # a trial's name, and the section of the stage that it is training
+type Key = tuple[str, str]  # a trial's name, and the section of the stage that it is training
 
 _SECONDS_BETWEEN_LINES = 120  # where there is no terminal to draw a bar on
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 
@@ -14,8 +14,6 @@ from docevent.distributed.store import stored
 from docevent.settings import Job, ResourceSettings
 from docevent.workflows.logs import logging_to
 from docevent.workflows.progress import Progress
-
-Value = TypeVar("Value")
 
 _MODEL_OPTIONS = {
     "augment": ("model",),
@@ -54,13 +52,13 @@ class Run:
             self.note(f"Waiting for the cluster to grow to hold {placement}")
         return placement
 
-    def once(self, key: Hashable, make: Callable[[], Value]) -> Value:
+    def once[Value](self, key: Hashable, make: Callable[[], Value]) -> Value:
         """What `make` returns, made once for all the trials that have this key."""
         if key not in self._shared:
             self._shared[key] = make()
         return self._shared[key]
 
-    def bound(self, function: Callable[..., Value], *arguments: Any) -> Callable[..., Value]:
+    def bound[Value](self, function: Callable[..., Value], *arguments: Any) -> Callable[..., Value]:
         """As `partial`, but each argument is stored once, and read only where the call is made.
 
         Else every process between here and the workers would hold the data of all the trials.
@@ -68,7 +66,7 @@ class Run:
         fetches = [self._stored(argument) for argument in arguments]
         return lambda *more: function(*(fetch() for fetch in fetches), *more)
 
-    def _stored(self, value: Value) -> Callable[[], Value]:
+    def _stored[Value](self, value: Value) -> Callable[[], Value]:
         # The value is kept too, so that no other takes its id.
         return self.once(("stored", id(value)), lambda: (stored(value), value))[0]
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from docevent.metrics.intervals import interval
 
-Point = Mapping[str, Any]  # a trial's value on each axis
+type Point = Mapping[str, Any]  # a trial's value on each axis
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from docevent.models.embedding import Embedder
 from docevent.settings import Precision, ResourceSettings
 from docevent.workflows.run import Run
 
-Encoder = tuple[str, Precision]  # S-BERT by name
+type Encoder = tuple[str, Precision]  # S-BERT by name
 
 
 def embed(run: Run, model: Encoder, resources: ResourceSettings, texts: list[str]) -> np.ndarray:

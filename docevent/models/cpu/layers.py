@@ -15,7 +15,7 @@ from torch.nn.functional import layer_norm, rms_norm
 from docevent.models.cpu.int8 import EvenedInt8Linear, FlooredInt8Linear, Int8Linear
 from docevent.models.devices import encoder_tokens, fastest_float
 
-Weights = Mapping[str, Tensor]  # as transformers names them
+type Weights = Mapping[str, Tensor]  # as transformers names them
 
 _LEAST_GELU = -0.17
 

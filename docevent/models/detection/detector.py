@@ -13,7 +13,7 @@ from docevent.models.thresholds import Threshold
 from docevent.records import Document
 from docevent.settings import ClassifierSettings
 
-Scorer = Callable[[Sequence[str]], np.ndarray]  # texts to a score for each type
+type Scorer = Callable[[Sequence[str]], np.ndarray]  # texts to a score for each type
 
 
 @dataclass(frozen=True)

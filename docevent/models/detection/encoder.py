@@ -15,7 +15,7 @@ from docevent.models.devices import default_device, encoder_tokens, map_by_lengt
 from docevent.models.pretrained import load_pretrained, longest_input
 from docevent.settings import ClassifierSettings
 
-Window = list[int]
+type Window = list[int]
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
-Count = Callable[[Sequence[str]], sparse.csr_matrix]  # [texts, terms]
+type Count = Callable[[Sequence[str]], sparse.csr_matrix]  # [texts, terms]
 
 # scikit-learn's words, except that scripts with no spaces are read a character at a time.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, kana and Han

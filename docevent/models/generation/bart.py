@@ -10,7 +10,7 @@ from torch.nn.functional import pad, scaled_dot_product_attention
 
 from docevent.models.generation.sequences import branches
 
-Memory = tuple[Tensor, Tensor | None]  # encoded documents [n, positions, d], and a mask if padded
+type Memory = tuple[Tensor, Tensor | None]  # documents [n, positions, d], and a mask if padded
 
 # A GPU's cache is static. A processor reads all of its cache in each step, since a slice would be
 # copied first, so there it grows as needed and sheds the documents that have ended.

@@ -10,7 +10,7 @@ from torch import Tensor
 from docevent.models.generation.decoder import Decoder, Rules
 from docevent.models.generation.sequences import Sequences, branches
 
-Draw = Callable[[Tensor, Tensor], Tensor]  # logits and each row's number in (0, 1], to tokens
+type Draw = Callable[[Tensor, Tensor], Tensor]  # logits and each row's number in (0, 1], to tokens
 
 
 def sample(

@@ -1,5 +1,7 @@
 """The bookkeeping of searches. It stays on the device, so a step need not wait for the host."""
 
+from itertools import batched
+
 import torch
 from torch import Tensor
 
@@ -45,8 +47,7 @@ class Sequences:
         return [until(self._end, row) for row in self._tokens.tolist()]
 
     def by_document(self, count: int) -> list[list[list[int]]]:
-        tokens = self.tokens()
-        return [tokens[start : start + count] for start in range(0, len(tokens), count)]
+        return [*map(list, batched(self.tokens(), count))]
 
 
 def branches(rows: Tensor, count: int) -> Tensor:

@@ -9,7 +9,7 @@ from docevent.ontology import EventType
 from docevent.records import Event
 from docevent.words import as_words
 
-Place = tuple[int, int]  # half-open, in words or in tokens
+type Place = tuple[int, int]  # half-open, in words or in tokens
 
 _OVERLAP = 32  # tokens that neighbouring windows share, so that a cut loses no span of that length
 _MARKS = "{}"  # around a trigger. The embeddings are frozen, so these are tokens that they have

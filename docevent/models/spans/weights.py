@@ -23,7 +23,7 @@ from docevent.models.spans.reader import Reader
 from docevent.models.spans.selector import Selector, Shape
 from docevent.settings import SelectorSettings
 
-Source = str | Path  # a pretrained encoder's name, or a folder that `save` wrote
+type Source = str | Path  # a pretrained encoder's name, or a folder that `save` wrote
 
 _ENCODER, _HEAD, _SHAPE = "encoder", "head.safetensors", "spans.json"
 _ATTENTION_DROPOUT = {"attention_probs_dropout_prob", "attention_dropout"}  # BERT's, and others'
