@@ -6,8 +6,9 @@ from functools import cache
 
 import pyarrow as pa
 import ray.data
+from ray.data._internal.execution.execution_callback import ExecutionCallback
 
-from docevent.distributed.patience import patiently
+from docevent.distributed.patience import Patience
 from docevent.distributed.placement import Placement, use_cores
 from docevent.errors import UserError
 
@@ -45,6 +46,7 @@ def map_table(
     dataset = ray.data.from_arrow(blocks)
     dataset.context.execution_options.preserve_order = True
     dataset.context.enable_progress_bars = False
+    dataset.context.custom_execution_callback_classes = [_checking(Patience(placement))]
     actors = min(placement.capacity, len(blocks))
     results = dataset.map_batches(
         _Actor,
@@ -59,7 +61,7 @@ def map_table(
         compute=ray.data.ActorPoolStrategy(min_size=1, initial_size=actors, max_size=actors),
     ).iter_batches(batch_size=None, batch_format="pyarrow")
     try:
-        for block in patiently(results, placement):
+        for block in results:
             if _USER_ERROR in block.column_names:
                 raise UserError(block[_USER_ERROR][0].as_py())
             yield block
@@ -67,3 +69,13 @@ def map_table(
         raise UserError(
             "The workers keep dying, perhaps for lack of memory. The same command resumes."
         ) from error
+
+
+def _checking(patience: Patience) -> type:
+    """Gives up from within Ray Data's own thread: if that outlives Ray, it ends the process."""
+
+    class Checking(ExecutionCallback):
+        def on_execution_step(self, executor: object) -> None:
+            patience.check()
+
+    return Checking

@@ -1,4 +1,5 @@
 import os
+import threading
 import time
 from functools import partial
 from pathlib import Path
@@ -31,6 +32,11 @@ def _ray():
     """With two GPUs in name only: enough to place actors and tasks on, but not to train."""
     with patch.object(ray, "init", partial(ray.init, num_gpus=2)), session.connected():
         yield
+
+
+def executors():
+    """Ray Data's threads. One that outlives Ray ends the whole process."""
+    return [each for each in threading.enumerate() if each.name.startswith("StreamingExecutor")]
 
 
 def test_two_workers_give_the_losses_of_one(prepare, sample, tmp_path):
@@ -135,6 +141,19 @@ def test_a_block_that_always_kills_its_actor_ends_the_work():
 def test_nothing_waits_for_ever_for_nodes_that_do_not_come(work):
     with pytest.raises(UserError, match="no room for 1 worker with 999 cores"):
         work(Placement(1, 999, False, 1, wait_minutes=0.01))
+    assert executors() == []
+
+
+def test_a_pool_that_is_left_early_stops():
+    def slowly(table):
+        time.sleep(1)
+        return table
+
+    blocks = data.map_table(lambda: slowly, pa.table({"n": range(99)}), place(TWO_WORKERS), 1)
+    next(blocks)
+    assert executors()
+    blocks.close()
+    assert executors() == []
 
 
 def test_the_manuals_own_pipeline_predicts_what_the_model_does(detector_folder, sample, tmp_path):
