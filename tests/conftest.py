@@ -39,7 +39,7 @@ def embedder():
     from docevent.models.embedding import Embedder
     from docevent.settings import T5Settings
 
-    return Embedder(T5Settings().retriever)
+    return Embedder(T5Settings().retriever, "fp32")
 
 
 @pytest.fixture(scope="session")
