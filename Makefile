@@ -7,8 +7,9 @@ INSTALLED := .venv/installed
 demo: $(INSTALLED)
 	$(BIN)/docevent train quickstart
 
+# Two at a time, since Ray's tests mostly wait for processes to start. Idle threads must not spin.
 test: $(INSTALLED)
-	$(BIN)/pytest -m "not slow"
+	OMP_WAIT_POLICY=passive $(BIN)/pytest -m "not slow" -n 2 --dist loadgroup
 
 faults: $(INSTALLED)
 	$(BIN)/pytest -m slow

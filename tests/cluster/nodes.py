@@ -98,7 +98,9 @@ class Cluster:
         return Submitted(client, log, self._head, f"-X{mark}")
 
     def stop(self):
-        kill(survivors(self.home, patience=0))
+        self.empty()
+        # Ray's agents overwrite the environment by which `survivors` would know them.
+        kill([*self._head.children(recursive=True), *survivors(self.home, patience=0)])
 
     def _start(self, command, ready):
         options = {"cwd": CHECKOUT, "env": self._environment, "stdout": subprocess.PIPE}

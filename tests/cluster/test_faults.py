@@ -41,7 +41,7 @@ def test_training_outlives_a_worker_a_node_and_its_driver_with_the_same_weights(
     # As if the kill had come in the middle of Ray's next write of its index.
     index = f"{output}/training/extractor-checkpoints/checkpoint_manager_snapshot.json"
     assert storage.exists(f"{index}.whole")
-    storage.write_text(f"{index}.whole", storage.read_text(index))
+    storage.write_json(f"{index}.whole", storage.read_json(index))
     storage.write_text(index, '{"ch')
 
     printed = cluster.submit(*command).finish()
