@@ -10,7 +10,6 @@ extractor:
   model: deepset/tinyroberta-squad2
   epochs: 4
   batch_size: 4
-  learning_rate: 1.0e-4
 tune:
   grid:
     extractor.learning_rate: [5.0e-5, 1.0e-4]
