@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import gelu, pad, softplus
+from torch.nn.functional import embedding, gelu, pad, softplus
 
 from docevent.models import devices
 from docevent.models.spans.questions import Place, Question
@@ -44,7 +44,8 @@ class Head(nn.Module):
         labels: Tensor,
         width: int,
     ) -> Tensor:
-        starts = self.first(first) + self.trigger(trigger) + self.distances[distance]
+        # Not by indexing, whose gradient is summed in whatever order the threads arrive.
+        starts = self.first(first) + self.trigger(trigger) + embedding(distance, self.distances)
         ends = pad(self.last(last), (0, 0, 0, width - 1)).unfold(1, width, 1).transpose(2, 3)
         spans = gelu(starts[:, :, None] + ends + self.widths[:width])  # [batch, words, width, size]
         vectors, bias = self.label(labels).split(_SIZE, -1)
@@ -145,7 +146,7 @@ class SpanNetwork(nn.Module):
             return _means(states, places), real
         rows = {name: row for row, name in enumerate(self.types)}
         numbers, real = self._padded([[rows[name] for name in q.labels] for q in questions])
-        return self.head.types[numbers], real
+        return embedding(numbers, self.head.types), real
 
     def _padded(self, rows: Sequence[Sequence[Any]]) -> tuple[Tensor, Tensor]:
         return devices.pad_ids(rows, self.encoder.device)

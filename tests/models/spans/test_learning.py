@@ -137,3 +137,11 @@ def test_a_broad_peak_on_dev_beats_a_higher_spike():
         return 0.7 if threshold == 0.8 else 0.6 - abs(threshold - 0.3)
 
     assert best_threshold(f1) == (0.3, 0.6)
+
+
+@pytest.mark.parametrize("kind", [TriggerSettings, SpanSettings])
+def test_two_runs_on_several_threads_reach_the_very_same_weights(tiny_encoder, sample, kind):
+    corpus = Corpus(infer_ontology(sample["train"]), sample["train"][:48])
+    settings = kind(model=tiny_encoder, epochs=1, batch_size=8)
+    one, other = (fit_selector(settings, corpus, DEV)[0].network.state_dict() for _ in range(2))
+    torch.testing.assert_close(one, other, rtol=0, atol=0)
