@@ -52,6 +52,7 @@ def test_training_outlives_a_worker_a_node_and_its_driver_with_the_same_weights(
     assert there["dev"]["arg_c"] == here["dev"]["arg_c"]
 
 
+@pytest.mark.slow
 def test_prediction_outlives_an_actor_a_node_and_its_driver_with_each_document_once_in_order(
     cluster, bucket, sample, detector_folder
 ):
